@@ -64,6 +64,7 @@ def fresh(recipe):
 _learned = {}
 
 
+@torch.enable_grad()
 def learned(name):
     """Recipes that have the same decoder share one trained model."""
     recipe = tiny(name)

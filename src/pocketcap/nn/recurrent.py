@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
-from pocketcap.nn.decoder import Decoder, Memory, State, repeat_rows, words_before
-from pocketcap.vocabulary import PAD
+from pocketcap.nn.decoder import Decoder, Memory, State
+from pocketcap.nn.packing import Packing
 
 
 class Rows:
@@ -77,18 +76,13 @@ class Recurrent(Decoder):
 
     def teach(self, memory: Memory, state: State, tokens: Tensor) -> Taught:
         """The same as looping over `advance`, but a caption costs nothing after its last word."""
-        rows = tokens.flatten(0, 1)
-        order = (rows != PAD).sum(1).argsort(descending=True, stable=True)
-        real = (rows != PAD)[order].T  # at every step, the captions that go on come first
-        state = tuple(part.index_select(0, order) for part in repeat_rows(state, tokens.shape[1]))
-        counts = [count for count in real.sum(1).tolist() if count]
-        outputs, attentions = [], []
-        for word in self.read(words_before(rows)[order].T[real]).split(counts):
+        packing = Packing(tokens)
+        state, outputs, attentions = packing.rows(state), [], []
+        for word in self.read(packing.words).split(packing.counts):
             if len(word) < len(state[0]):
                 state = tuple(part[: len(word)] for part in state)
-            going = _Unfinished(len(tokens), len(rows), order[: len(word)])
+            going = _Unfinished(len(tokens), len(packing.order), packing.order[: len(word)])
             output, attention, state = self.advance(word, memory, state, going)
             outputs.append(output)
             attentions.append(attention)
-        places = torch.arange(rows.numel(), device=rows.device).view_as(rows)[order].T[real].argsort()
-        return Taught(*(torch.cat(parts).index_select(0, places) for parts in (outputs, attentions)))
+        return Taught(packing.unpack(outputs), packing.unpack(attentions))

@@ -3,11 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from pocketcap.nn.decoder import Decoder, Memory, State, repeat_rows, words_before
+from pocketcap.nn.decoder import Decoder, Memory, State
 from pocketcap.nn.dropout import Dropout
-from pocketcap.vocabulary import PAD
-
-_ROWS = 8
+from pocketcap.nn.packing import Packing
 
 
 class _Gru(nn.Module):
@@ -69,27 +67,17 @@ class TwoGru(Decoder):
     def forward(self, features: Tensor, mask: Tensor, boxes: Tensor, tokens: Tensor) -> Tensor:
         """The same as looping over `step`, but a caption costs nothing after its last word."""
         memory, state = self.start(features, mask, boxes)
-        rows = tokens.flatten(0, 1)
-        order = (rows != PAD).sum(1).argsort(descending=True, stable=True)
-        real = (rows != PAD)[order].T  # at every step, the captions that go on come first
-        # A few finished captions run on, because each new shape of product must be compiled for the CPU.
-        counts = [min(count + -count % _ROWS, len(rows)) for count in real.sum(1).tolist()]
-        run = torch.arange(len(rows), device=rows.device) < order.new_tensor(counts)[:, None]
-        looking, speaking, pooled = (
-            part.index_select(0, order) for part in repeat_rows((*state, memory[0]), tokens.shape[1])
-        )
-        outputs = []
-        for word in self._read(words_before(rows)[order].T[run]).split([each for each in counts if each]):
-            going = order[: len(word)]
+        packing, outputs = Packing(tokens), []
+        looking, speaking, pooled = packing.rows((*state, memory[0]))
+        for word in self._read(packing.words).split(packing.counts):
+            going = packing.order[: len(word)]
             looking, speaking, pooled = looking[: len(word)], speaking[: len(word)], pooled[: len(word)]
             looking = self.attention_gru(word + self.speaking_gates(speaking) + pooled, looking)
-            queries = looking.new_zeros(len(rows), self.width).index_copy(0, going, looking)
+            queries = looking.new_zeros(len(packing.order), self.width).index_copy(0, going, looking)
             context = self._attend(queries, memory)[0].index_select(0, going)
             speaking = self.language_gru(self.language_gates(torch.cat([context, looking], -1)), speaking)
             outputs.append(torch.cat([speaking, context], -1))
-        places = torch.arange(rows.numel(), device=rows.device).view_as(rows)[order].T[real]
-        wanted = real[run].nonzero()[:, 0][places.argsort()]
-        return self._to_words(torch.cat(outputs).index_select(0, wanted))
+        return self._to_words(packing.unpack(outputs))
 
     def output_bias(self) -> Tensor:
         return self.word_bias
