@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ Step = Callable[[Indices, State], tuple[Floats, Floats, State]]
 
 MAX_BEAM = 64
 MAX_WORDS = 200
+
+_NEVER = np.float32(-np.inf)
+_total = attrgetter("total")
 
 
 @dataclass(frozen=True)
@@ -49,53 +53,73 @@ class Rescoring(NamedTuple):
     floor: float  # an open beam stops below this total
 
 
-class _Column(NamedTuple):
-    """One step of every row: which row of the step before it continues, and with which word."""
+class _Beam(NamedTuple):
+    """A caption so far, by its last word. With END for a word, it is a blank or a finished one."""
 
-    parents: Indices
-    words: Indices
-    log_probs: Floats
-    attention: Floats
-
-
-class _Best:
-    """For each photo, the best place so far to end a caption."""
-
-    def __init__(self, photos: int) -> None:
-        self.score = np.full(photos, -np.inf)
-        self.places = [(0, 0, 0.0)] * photos  # words, row, END's log-probability
-
-    def offer(self, scores: NDArray[np.floating[Any]], words: int, end_log_probs: Floats) -> None:
-        for photo in np.flatnonzero(scores.max(1) > self.score):
-            row = photo * scores.shape[1] + scores[photo].argmax()
-            self.score[photo] = scores.flat[row]
-            self.places[photo] = (words, int(row), float(end_log_probs[row]))
+    total: np.float32
+    word: int
+    row: int  # of the step that gave the word
+    log_prob: float
+    attention: Floats  # of every row of that step
+    before: "_Beam | None"
 
 
-class _Finished:
-    """Du Plessis and Brink's rules: each beam stops by itself, at END, at the limit, or below the floor."""
+class _Search:
+    """One photo's beams. So few numbers are quicker in Python than in arrays."""
 
-    def __init__(self, photos: int, rescoring: Rescoring) -> None:
-        self._rescoring = rescoring
-        self._places: list[list[tuple[int, int, float]]] = [[] for _ in range(photos)]
+    def __init__(self, vocabulary: Vocabulary, options: SearchOptions, rescoring: Rescoring | None) -> None:
+        self.beams = [_Beam(np.float32(0), END, 0, 0.0, np.empty(0, np.float32), None)]
+        self.done = False
+        self._endings, self._options, self._rescoring = vocabulary.is_ending, options, rescoring
+        # `chosen` is an ending that the model ranked among its beams. The other is a last resort, for a
+        # model that would ramble on to the limit.
+        self._chosen = self._possible = _NEVER, self.beams[0]
+        self._finished: list[_Beam] = []  # for rescoring
 
-    def offer(self, totals: Floats, ended: Floats, words: int, end_log_probs: Floats, *, last: bool) -> None:
-        """Keep the endings that rank among the open beams, and close one of `totals` for each."""
-        for photo, (going, ends, places) in enumerate(zip(totals, ended, self._places, strict=True)):
-            room = len(going) - len(places)
-            rivals = ends if last else np.concatenate([ends, going])
-            for pick in np.argsort(-rivals, kind="stable")[:room]:
-                if pick < len(ends) and ends[pick] > -np.inf:
-                    row = photo * len(ends) + int(pick)
-                    places.append((words, row, float(end_log_probs[row])))
-            closed = (np.arange(len(going)) >= len(going) - len(places)) | (going < self._rescoring.floor)
-            closed[0] &= bool(places)  # one caption must finish, however unlikely
-            going[closed] = -np.inf
+    def advance(self, length: int, log_probs: Floats, attention: Floats) -> None:
+        options, before = self._options, self.beams
+        scores = log_probs + np.array([beam.total for beam in before])[:, None]
 
-    def best(self, photo: int, columns: list[_Column]) -> Hypothesis | None:
-        rivals = [_trace(columns, *place) for place in self._places[photo]]
-        if len(rivals) < 2:
-            return next(iter(rivals), None)
+        def extended(row: int, word: int) -> _Beam:
+            return _Beam(scores[row, word], word, row, log_probs.item(row, word), attention, before[row])
+
+        ended = [extended(row, END) for row, beam in enumerate(before) if self._endings[beam.word]]
+        scores[:, : UNKNOWN + 1] = _NEVER
+        if length == options.max_words - 1:
+            scores[:, ~self._endings] = _NEVER
+        self.beams = []
+        for _ in range(options.beam):  # for so few, repeated `argmax` beats partitioning
+            place = divmod(int(scores.argmax()), scores.shape[1])
+            self.beams.append(extended(*place))
+            scores[place] = _NEVER
+
+        rivals = sorted([*ended, *self.beams], key=_total, reverse=True)
+        for ending in ended:
+            score = ending.total / (length + 1) ** options.length_penalty
+            if score > self._chosen[0] and ending.total >= rivals[options.beam - 1].total:
+                self._chosen = score, ending
+            if score > self._possible[0]:
+                self._possible = score, ending
+        if self._rescoring:
+            last = length == options.max_words
+            self._finish([each for each in rivals if each.word == END or not last], self._rescoring.floor)
+        else:  # done when the best open beam would lose even if it could end at no cost
+            self.done = self.beams[0].total / (length + 2) ** options.length_penalty < self._chosen[0]
+
+    def _finish(self, rivals: list[_Beam], floor: float) -> None:
+        """Du Plessis and Brink's rules: each beam stops by itself, at END, at the limit, or below the floor."""
+        finished, width = self._finished, len(self.beams)
+        finished += [one for one in rivals[: width - len(finished)] if one.word == END and one.total > _NEVER]
+        for rank, beam in enumerate(self.beams):
+            # One caption must finish, however unlikely.
+            if (rank >= width - len(finished) or beam.total < floor) and (rank or finished):
+                self.beams[rank] = beam._replace(total=_NEVER)
+        self.done = self.beams[0].total == _NEVER
+
+    def best(self) -> Hypothesis:
+        rivals = [_trace(ending) for ending in self._finished]
+        if self._rescoring is None or len(rivals) < 2:
+            return rivals[0] if rivals else _trace((self._chosen if self._chosen[0] > _NEVER else self._possible)[1])
         penalties = self._rescoring.penalties([one.tokens for one in rivals])
         scores = [sum(one.log_probs) - penalty for one, penalty in zip(rivals, penalties, strict=True)]
         return rivals[scores.index(max(scores))]
@@ -110,65 +134,30 @@ def beam_search(
     rescoring: Rescoring | None = None,
 ) -> list[Hypothesis]:
     """The best caption of each photo. It has no unknown word, and stops only where a sentence can."""
-    is_ending = np.zeros(len(vocabulary), bool)
-    is_ending[list(vocabulary.endings)] = True
-    words, totals = np.full(photos, END), np.zeros((photos, 1), np.float32)
-    columns: list[_Column] = []
-    # `chosen` are endings that the model ranked among its beams. The others are a last resort, for a
-    # model that would ramble on to the limit.
-    chosen, possible = _Best(photos), _Best(photos)
-    finished = _Finished(photos, rescoring) if rescoring else None
-
+    searches, words = [_Search(vocabulary, options, rescoring) for _ in range(photos)], np.full(photos, END)
     for length in range(options.max_words + 1):
         log_probs, attention, state = step(words, state)
-        scores = totals.reshape(-1, 1) + log_probs
-        ended = np.where(is_ending[words], scores[:, END], -np.inf).reshape(photos, -1)
-        scores[:, : UNKNOWN + 1] = -np.inf
-        if length == options.max_words - 1:
-            scores[:, ~is_ending] = -np.inf
-        totals, picks = _largest(scores.reshape(photos, -1), options.beam)
-
-        penalty = (length + 1) ** options.length_penalty
-        rivals = np.sort(np.concatenate([totals, ended], 1), 1)[:, -options.beam, None]
-        chosen.offer(np.where(ended >= rivals, ended / penalty, -np.inf), length, log_probs[:, END])
-        possible.offer(ended / penalty, length, log_probs[:, END])
-        # A photo is done when its best open beam would lose even if it could end at no cost.
-        done = totals[:, 0] / (length + 2) ** options.length_penalty < chosen.score
-        if finished:
-            finished.offer(totals, ended, length, log_probs[:, END], last=length == options.max_words)
-            done = totals[:, 0] == -np.inf
-        if done.all():
+        rows = len(words) // photos
+        for photo, search in enumerate(searches):
+            if not search.done:
+                own = slice(photo * rows, (photo + 1) * rows)
+                search.advance(length, log_probs[own], attention[own])
+        if all(search.done for search in searches):
             break
-        totals[done] = -np.inf
-
-        parents = (picks // len(vocabulary) + np.arange(photos)[:, None] * ended.shape[1]).ravel()
-        words = (picks % len(vocabulary)).ravel()
-        state = [part[parents] for part in state]
-        columns.append(_Column(parents, words, log_probs[parents, words], attention[parents]))
-
-    bests = [chosen if chosen.score[photo] > -np.inf else possible for photo in range(photos)]
-    return [
-        (finished and finished.best(photo, columns)) or _trace(columns, *best.places[photo])
-        for photo, best in enumerate(bests)
-    ]
+        words = np.array([beam.word for search in searches for beam in search.beams])
+        parents = [photo * rows + beam.row for photo, search in enumerate(searches) for beam in search.beams]
+        state = [part.take(parents, 0) for part in state]
+    return [search.best() for search in searches]
 
 
-def _largest(scores: Floats, count: int) -> tuple[Floats, Indices]:
-    """The `count` largest of each row, in order. For so few, repeated `argmax` beats partitioning."""
-    rows = np.arange(len(scores))
-    values, places = np.empty((len(scores), count), np.float32), np.empty((len(scores), count), np.int64)
-    for rank in range(count):
-        places[:, rank] = best = scores.argmax(1)
-        values[:, rank] = scores[rows, best]
-        scores[rows, best] = -np.inf
-    return values, places
-
-
-def _trace(columns: list[_Column], length: int, row: int, end_log_prob: float) -> Hypothesis:
-    tokens, log_probs, attention = [], [end_log_prob], []
-    for column in reversed(columns[:length]):
-        tokens.append(int(column.words[row]))
-        log_probs.append(float(column.log_probs[row]))
-        attention.append(column.attention[row])
-        row = column.parents[row]
-    return Hypothesis(tuple(tokens[::-1]), tuple(log_probs[::-1]), np.array(attention[::-1], np.float32))
+def _trace(ending: _Beam) -> Hypothesis:
+    words, beam = [], ending.before
+    while beam and beam.before:
+        words.append(beam)
+        beam = beam.before
+    words.reverse()
+    return Hypothesis(
+        tuple(each.word for each in words),
+        tuple(each.log_prob for each in (*words, ending)),
+        np.array([each.attention[each.row] for each in words], np.float32),
+    )

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
+
 PAD, END, UNKNOWN = 0, 1, 2  # END also opens a caption
 _SPECIAL = ("<pad>", "<end>", "<unknown>")
 
@@ -43,6 +46,12 @@ class Vocabulary:
     def size(self) -> int:
         """The number of real words."""
         return len(self) - len(_SPECIAL)
+
+    @cached_property
+    def is_ending(self) -> NDArray[np.bool_]:
+        marks = np.zeros(len(self), bool)
+        marks[list(self.endings)] = True
+        return marks
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
