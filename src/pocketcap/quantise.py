@@ -4,6 +4,7 @@ ONNX Runtime's own tool stores a tied word embedding twice and leaves `Gemm` in 
 """
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import onnx
@@ -27,10 +28,16 @@ class _Weights:
             and len(tensor.dims) == 2
             and tensor.dims[0] * tensor.dims[1] >= _SMALLEST
         }
+        self._vectors = {
+            tensor.name for tensor in graph.initializer if len(tensor.dims) == 1 and tensor.dims[0] > 1
+        }
         self.made: dict[str, onnx.TensorProto] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self._floats
+
+    def is_vector(self, name: str) -> bool:
+        return name in self._vectors
 
     def columns(self, name: str, *, transpose: bool) -> tuple[str, str]:
         """The names of the integer matrix and of its scales, one for each column."""
@@ -39,7 +46,7 @@ class _Weights:
         key = hashlib.sha256(repr(matrix.shape).encode() + matrix.tobytes()).hexdigest()[:12]
         names = f"int8_{key}", f"scales_{key}"
         if names[0] not in self.made:
-            integers, scales = _round_columns(matrix)
+            integers, scales = round_columns(matrix)
             self.made[names[0]] = numpy_helper.from_array(integers, names[0])
             self.made[names[1]] = numpy_helper.from_array(scales, names[1])
         return names
@@ -49,7 +56,7 @@ class _Weights:
         return "last_axis"
 
 
-def _round_columns(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+def round_columns(matrix: NDArray[np.floating[Any]]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _LEVELS
     return np.rint(matrix / scales).astype(np.int8), scales.astype(np.float32)
 
@@ -59,11 +66,15 @@ def _product(node: onnx.NodeProto, weights: _Weights) -> list[onnx.NodeProto]:
     if settings.get("transA", 0) or settings.get("alpha", 1) != 1 or settings.get("beta", 1) != 1:
         return [node]
     inputs = [node.input[0], *weights.columns(node.input[1], transpose=bool(settings.get("transB", 0)))]
-    product = node.output[0] if len(node.input) == 2 else f"{node.output[0]}_product"
-    nodes = [helper.make_node("DynamicQuantizeMatMul", inputs, [product], domain="com.microsoft")]
-    if len(node.input) == 3:
-        nodes.append(helper.make_node("Add", [product, node.input[2]], list(node.output)))
-    return nodes
+    bias = list(node.input[2:])
+    if not bias or weights.is_vector(bias[0]):
+        inputs += ["", *bias] * len(bias)
+        return [helper.make_node("DynamicQuantizeMatMul", inputs, list(node.output), domain="com.microsoft")]
+    product = f"{node.output[0]}_product"
+    return [
+        helper.make_node("DynamicQuantizeMatMul", inputs, [product], domain="com.microsoft"),
+        helper.make_node("Add", [product, *bias], list(node.output)),
+    ]
 
 
 def _lookup(node: onnx.NodeProto, weights: _Weights) -> list[onnx.NodeProto]:
@@ -101,3 +112,22 @@ def quantise(model: onnx.ModelProto, *, keep: frozenset[str] = frozenset()) -> N
     model.graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors))
     if all(opset.domain != "com.microsoft" for opset in model.opset_import):
         model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+
+
+def dequantise(data: bytes) -> bytes:
+    """A graph from `quantise`, with the weights as they were rounded, and the products in float again."""
+    model, nodes = onnx.load_from_string(data), []
+    for node in model.graph.node:
+        if node.op_type != "DynamicQuantizeMatMul":
+            nodes.append(node)
+            continue
+        (x, integers, scales), bias, out = node.input[:3], node.input[4:], node.output[0]
+        nodes += [  # the first two are folded when the graph is loaded
+            helper.make_node("Cast", [integers], [f"{out}_whole"], to=onnx.TensorProto.FLOAT),
+            helper.make_node("Mul", [f"{out}_whole", scales], [f"{out}_weights"]),
+            helper.make_node("MatMul", [x, f"{out}_weights"], [f"{out}_plain"]),
+            helper.make_node("Add" if bias else "Identity", [f"{out}_plain", *bias], [out]),
+        ]
+    graph = model.graph
+    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer))
+    return bytes(model.SerializeToString())

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
 from pocketcap.encoder.exact import make_exact
-from pocketcap.encoder.spec import PATCH, WIDTH, EncoderSpec
-from pocketcap.graph_builder import GraphBuilder
+from pocketcap.encoder.fused import FusedLayers
+from pocketcap.encoder.fused_exact import ExactLayers
+from pocketcap.encoder.spec import HEADS, LAYERS, PATCH, WIDTH, EncoderSpec
+from pocketcap.graph_builder import MICROSOFT, GraphBuilder
 from pocketcap.quantise import quantise
 
 Floats = NDArray[np.floating[Any]]
 
-_LAYERS = 12
-_HEADS = 6
 _MEAN = np.array([0.485, 0.456, 0.406])
 _STD = np.array([0.229, 0.224, 0.225])
 
@@ -32,23 +32,26 @@ def _bicubic(source: int, target: int) -> Floats:
     return matrix
 
 
-def _embed(graph: GraphBuilder, weights: Mapping[str, Floats], side: int) -> tuple[str, str]:
-    """The tokens (1, 1 + side², WIDTH), and the name of the patch matrix."""
+def _places(weights: Mapping[str, Floats], side: int) -> tuple[Floats, Floats]:
+    """The class token (1, 1, WIDTH), and what its position adds to each patch (1, side², WIDTH)."""
     positions = weights["embeddings.position_embeddings"][0]
     trained = round((len(positions) - 1) ** 0.5)
     resize = _bicubic(trained, side)
     places = resize @ (resize @ positions[1:].reshape(trained, -1)).reshape(side, trained, WIDTH)
+    return weights["embeddings.cls_token"] + positions[0], places.reshape(1, -1, WIDTH)
+
+
+def _embedding(weights: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+    """The patch projection and its bias. The colour normalisation is linear, so it folds into them."""
     kernel = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
     bias = weights["embeddings.patch_embeddings.projection.bias"]
-    # The colour normalisation is linear, so it folds into the patch projection.
-    matrix = graph.constant((kernel / (255 * _STD[:, None])).reshape(-1, WIDTH))
-    bias = bias - (kernel * (_MEAN / _STD)[:, None]).sum((0, 1, 2))
+    matrix = (kernel / (255 * _STD[:, None])).reshape(-1, WIDTH)
+    return matrix, bias - (kernel * (_MEAN / _STD)[:, None]).sum((0, 1, 2))
 
+
+def _patches(graph: GraphBuilder, side: int) -> str:
     x = graph.reshape("pixels", side, PATCH, side, PATCH * 3)
-    x = graph.reshape(graph.op("Transpose", x, perm=[0, 2, 1, 3]), 1, side * side, -1)
-    x = graph.op("MatMul", graph.op("Cast", x, to=TensorProto.FLOAT), matrix)
-    x = graph.op("Add", x, places.reshape(1, -1, WIDTH) + bias)
-    return graph.op("Concat", weights["embeddings.cls_token"] + positions[0], x, axis=1), matrix
+    return graph.reshape(graph.op("Transpose", x, perm=[0, 2, 1, 3]), 1, side * side, -1)
 
 
 def _layer(graph: GraphBuilder, x: str, weights: Mapping[str, Floats], number: int) -> str:
@@ -63,7 +66,7 @@ def _layer(graph: GraphBuilder, x: str, weights: Mapping[str, Floats], number: i
 
     normal = graph.norm(x, *pair("norm1"))
     qkv = [graph.linear(normal, *pair(f"attention.attention.{part}")) for part in ("query", "key", "value")]
-    mixed = graph.op("MultiHeadAttention", *qkv, num_heads=_HEADS, domain="com.microsoft")
+    mixed = graph.op("MultiHeadAttention", *qkv, num_heads=HEADS, domain=MICROSOFT)
     x = graph.op("Add", x, graph.linear(mixed, *scaled("attention.output.dense", "layer_scale1")))
     hidden = graph.op("Gelu", graph.linear(graph.norm(x, *pair("norm2")), *pair("mlp.fc1")))
     return graph.op("Add", x, graph.linear(hidden, *scaled("mlp.fc2", "layer_scale2")))
@@ -80,10 +83,18 @@ def _pool(graph: GraphBuilder, x: str, side: int, grid: int) -> str:
 def build_encoder(weights: Mapping[str, Floats], spec: EncoderSpec, *, int8: bool = True) -> onnx.ModelProto:
     """A graph from `pixels`, uint8 (size, size, 3), to `features` (1, 1 + grid², WIDTH)."""
     graph, side = GraphBuilder(), spec.size // PATCH
-    x, patches = _embed(graph, weights, side)
-    for number in range(_LAYERS):
-        x = _layer(graph, x, weights, number)
-    x = graph.norm(x, weights["layernorm.weight"], weights["layernorm.bias"])
+    (matrix, bias), (whole, places) = _embedding(weights), _places(weights, side)
+    fused = int8 and spec.version > 1
+    if fused:
+        layers = (ExactLayers if spec.exact else FusedLayers)(graph, weights, 1 + side * side)
+        x = layers.encode(_patches(graph, side), (matrix.T, bias), np.concatenate([whole, places], 1))
+    else:
+        projection = graph.constant(matrix)
+        x = graph.op("MatMul", graph.op("Cast", _patches(graph, side), to=TensorProto.FLOAT), projection)
+        x = graph.op("Concat", whole, graph.op("Add", x, places + bias), axis=1)
+        for number in range(LAYERS):
+            x = _layer(graph, x, weights, number)
+        x = graph.norm(x, weights["layernorm.weight"], weights["layernorm.bias"])
     if spec.grid != side:
         _pool(graph, x, side, spec.grid)
     graph.nodes[-1].output[0] = "features"
@@ -92,11 +103,11 @@ def build_encoder(weights: Mapping[str, Floats], spec: EncoderSpec, *, int8: boo
     features = helper.make_tensor_value_info("features", TensorProto.FLOAT, [1, *spec.shape])
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", [pixels], [features], graph.tensors),
-        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],
+        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid(MICROSOFT, 1)],
         ir_version=10,
     )
-    if int8:
-        quantise(model, keep=frozenset([patches]))
+    if int8 and not fused:
+        quantise(model, keep=frozenset([projection]))
         if spec.exact:
             make_exact(model)
     return model

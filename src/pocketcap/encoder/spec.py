@@ -8,6 +8,8 @@ REPOSITORY = "facebook/dinov2-small"
 WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 PATCH = 14
 WIDTH = 384
+LAYERS = 12
+HEADS = 6
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class EncoderSpec:
     version: int = 1
 
     def __post_init__(self) -> None:
-        if (self.name, self.version) != (REPOSITORY, 1):
+        if self.name != REPOSITORY or self.version not in (1, 2):
             raise ValueError(f"name: this pocketcap cannot build {self.name}, version {self.version}")
         if not PATCH <= self.size <= 37 * PATCH or self.size % PATCH:
             raise ValueError(f"size must be a multiple of {PATCH}, up to {37 * PATCH}")

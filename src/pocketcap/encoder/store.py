@@ -36,10 +36,12 @@ def encoder_file(spec: EncoderSpec | BackboneSpec, folder: Path | None = None, *
     return path
 
 
-def open_encoder(spec: EncoderSpec | BackboneSpec, folder: Path | None = None, *, int8: bool = True) -> Graph:
+def open_encoder(
+    spec: EncoderSpec | BackboneSpec, folder: Path | None = None, *, int8: bool = True, device: str = "cpu"
+) -> Graph:
     path = encoder_file(spec, folder, int8=int8)
     try:
-        return Graph(path)
+        return Graph(path, device)
     except BundleError:
         path.unlink(missing_ok=True)  # only a cache: build it again
-        return Graph(encoder_file(spec, folder, int8=int8))
+        return Graph(encoder_file(spec, folder, int8=int8), device)
