@@ -30,6 +30,13 @@ class Lstm(nn.Module):
         super().__init__()
         self.gates = nn.Linear(input_width + width, 4 * width)
 
+    @torch.no_grad()
+    def remember_for(self, steps: int) -> None:
+        """Tallec and Ollivier's (2018) biases. By default a cell forgets half of its content a step."""
+        write, _, keep, _ = self.gates.bias.chunk(4)
+        keep.uniform_(1, steps - 1).log_()
+        write.copy_(-keep / 2)
+
     def forward(
         self, inputs: list[Tensor], hidden: Tensor, cell: Tensor, projected: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:

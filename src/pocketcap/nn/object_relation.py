@@ -104,6 +104,7 @@ class ObjectRelation(Decoder):
         check_heads(width, heads)
         self.refine = _Refiner(feature_width, width, heads, layers, dropout)
         self.embed, self.drop = nn.Embedding(vocabulary_size, width), Dropout(dropout)
+        nn.init.normal_(self.embed.weight, std=0.3)  # words must not drown what attention adds to them
         self.layers = cast(list[_WordLayer], nn.ModuleList(_WordLayer(width, dropout) for _ in range(layers)))
         self.output = _normed(width, vocabulary_size)
         self.places: Tensor
