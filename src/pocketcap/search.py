@@ -107,7 +107,7 @@ class _Search:
             self.done = self.beams[0].total / (length + 2) ** options.length_penalty < self._chosen[0]
 
     def _finish(self, rivals: list[_Beam], floor: float) -> None:
-        """Du Plessis and Brink's rules: each beam stops by itself, at END, at the limit, or below the floor."""
+        """Du Plessis and Brink's rules: each beam stops by itself, at END, the limit or the floor."""
         finished, width = self._finished, len(self.beams)
         finished += [one for one in rivals[: width - len(finished)] if one.word == END and one.total > _NEVER]
         for rank, beam in enumerate(self.beams):
@@ -119,7 +119,11 @@ class _Search:
     def best(self) -> Hypothesis:
         rivals = [_trace(ending) for ending in self._finished]
         if self._rescoring is None or len(rivals) < 2:
-            return rivals[0] if rivals else _trace((self._chosen if self._chosen[0] > _NEVER else self._possible)[1])
+            return (
+                rivals[0]
+                if rivals
+                else _trace((self._chosen if self._chosen[0] > _NEVER else self._possible)[1])
+            )
         penalties = self._rescoring.penalties([one.tokens for one in rivals])
         scores = [sum(one.log_probs) - penalty for one, penalty in zip(rivals, penalties, strict=True)]
         return rivals[scores.index(max(scores))]

@@ -46,12 +46,18 @@ class Bundle:
             raise _damaged(self.folder / name, "its checksum is not the one in the manifest")
         return data
 
-    def graph(self, name: str) -> Graph:
+    def graph(self, name: str, device: str = "cpu") -> Graph:
+        """For a GPU, int8 products become float ones, which would otherwise fall back to the CPU."""
         # ONNX lets a tensor name another file as its "location". Looking for the word is enough, and
         # spares each start the import of the onnx package.
-        if b"location" in self.read(name):
+        if b"location" in (data := self.read(name)):
             raise _damaged(self.folder / name, "it refers to data in another file")
-        return Graph(self.folder / name)
+        if device == "cpu" or b"DynamicQuantizeMatMul" not in data:
+            return Graph(self.folder / name, device)
+        from pocketcap.quantise import dequantise
+
+        Graph(self.folder / name)  # reports a graph that is damaged
+        return Graph(dequantise(data), device)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -9,6 +9,7 @@ from pocketcap.errors import PocketcapError
 _EXTRAS = {
     **dict.fromkeys(["matplotlib", "onnxscript", "torch"], "train"),
     **dict.fromkeys(["ifaddr", "python_multipart", "segno", "starlette", "uvicorn"], "web"),
+    **dict.fromkeys(["pandas", "pyarrow", "ray"], "ray"),
 }
 
 

@@ -2,13 +2,16 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pocketcap.cli.options import Beam, EncoderFolder, Lang, Model, Threads, Tier, load_captioner
+from pocketcap.cli.options import Beam, Device, EncoderFolder, Lang, Model, Threads, Tier, load_captioner
 from pocketcap.cli.rescore import Rescore, RescoreModel, RescoreWeight, open_rescorer, rescore_spec
 from pocketcap.errors import PocketcapError
+
+if TYPE_CHECKING:
+    from pocketcap.runtime.captioner import Captioner
 
 
 class Format(StrEnum):
@@ -32,6 +35,7 @@ def caption(
     beam: Beam = None,
     threads: Threads = None,
     encoder: EncoderFolder = None,
+    device: Device = "cpu",
     output_format: Annotated[
         Format | None, typer.Option("--format", help="Default: from the extension of --out, or else text.")
     ] = None,
@@ -51,6 +55,11 @@ def caption(
         Path | None,
         typer.Option(metavar="DIR", help="Save a picture of where the model looked for each word."),
     ] = None,
+    ray: Annotated[bool, typer.Option("--ray", help="Spread the photos over Ray's workers.")] = False,
+    ray_address: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Join this Ray cluster. Default: start one on this machine."),
+    ] = None,
     rescore: Rescore = None,
     rescore_model: RescoreModel = None,
     rescore_weight: RescoreWeight = None,
@@ -61,12 +70,24 @@ def caption(
 
     output_format = output_format or _format_for(out)
     photos = gather(paths)
-    captioner = load_captioner(model, lang, tier, beam, threads, encoder)
-    if rescoring := rescore_spec(captioner.bundle, rescore, rescore_model, rescore_weight, beam):
-        captioner = captioner.with_rescorer(open_rescorer(rescoring, captioner.lang, threads))
-    if attention:
-        captioner = captioner.with_attention()
-    job = Job(captioner, paths, photos, output_format.value, always=always)
+    ray = ray or ray_address is not None
+    captioner = load_captioner(model, lang, tier, beam, threads, encoder, "cpu" if ray else device)
+    rescoring = rescore_spec(captioner.bundle, rescore, rescore_model, rescore_weight, beam)
+
+    def equipped(one: "Captioner", threads: int | None) -> "Captioner":
+        one = one.with_rescorer(open_rescorer(rescoring, one.lang, threads)) if rescoring else one
+        return one.with_attention() if attention else one
+
+    job = Job(equipped(captioner, threads), paths, photos, output_format.value, always=always)
+    if ray:
+        from pocketcap.cli.cluster import Cluster
+        from pocketcap.graphs import gpu_number
+
+        def load(copy: Path) -> "Captioner":
+            return equipped(load_captioner(copy, None, None, beam, 1, None, device), 1)
+
+        gpu = gpu_number(device) is not None
+        job.elsewhere = Cluster(ray_address, threads, captioner.bundle, encoder, load, always, gpu)
     if rescoring:
         job.rescored_by = f"{rescoring.model_for(captioner.lang)} at weight {rescoring.weight:g}"
     if attention:

@@ -75,9 +75,19 @@ class Runner:
         captioner = self._assemble(bundle, rescorer, regions)
         return [caption.text for caption in caption_examples(captioner, examples, self.progress)]
 
+    @property
+    def _onnx_device(self) -> str:
+        return "cpu" if self.device == "auto" else self.device
+
     def _assemble(self, bundle: Bundle, rescorer: Rescorer | None, regions: FindRegions | None) -> Captioner:
         captioner = assemble(
-            bundle, self.encoder, threads=self.threads, beam=self.beam, int8=self.int8, regions=regions
+            bundle,
+            self.encoder,
+            threads=self.threads,
+            beam=self.beam,
+            int8=self.int8,
+            regions=regions,
+            device=self._onnx_device,
         )
         return captioner.with_rescorer(rescorer) if rescorer else captioner
 
@@ -97,7 +107,10 @@ class Runner:
 
     def _from_features(self, bundle: Bundle, rescorer: Rescorer | None) -> Callable[[Example], str | None]:
         manifest, vocabulary = bundle.manifest, bundle.vocabulary
-        files, decoder = RegionFiles(Path(manifest.regions.path)), OnnxDecoder.open(bundle, int8=self.int8)
+        files, decoder = (
+            RegionFiles(Path(manifest.regions.path)),
+            OnnxDecoder.open(bundle, int8=self.int8, device=self._onnx_device),
+        )
         if (width := bundle.graph("start.onnx").inputs["features"][-1]) != files.width:
             raise PocketcapError(
                 f"{files.path}: its features are {files.width} wide, and the model reads {width}."

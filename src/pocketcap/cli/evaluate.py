@@ -83,7 +83,7 @@ def evaluate(
         str,
         typer.Option(
             metavar="NAME",
-            help="For a detector or a language model: cpu, cuda or auto.",
+            help="cpu or cuda. auto gives only a detector or a language model a GPU.",
             rich_help_panel=_MODEL,
         ),
     ] = "auto",
@@ -103,6 +103,7 @@ def evaluate(
     from pocketcap.data import Columns
     from pocketcap.data.dataset import load_dataset
     from pocketcap.evaluation import Scorer
+    from pocketcap.graphs import require_device
     from pocketcap.training.provenance import leak_warnings, training_sample
 
     split, progress = _checked_split(split, splits), TerminalProgress()
@@ -112,12 +113,8 @@ def evaluate(
     }
     if out:
         report.check_destination(out)
-    if device not in ("auto", "cpu"):
-        from pocketcap.nn.device import pick_device
-
-        pick_device(device)
-        if not any(specs.values()) and not any(one.manifest.regions.finds for one in bundles.values()):
-            progress.say(f"This model runs in ONNX Runtime on the CPU, and has nothing to run on {device}.")
+    if device != "auto":
+        require_device(device)
     lang = next(iter(bundles.values())).manifest.lang
     scorer = Scorer(lang, java_meteor=java_meteor, per_reference=per_reference)
     dataset = load_dataset(

@@ -34,6 +34,7 @@ class Job:
         # By option, what saves a file for each photo. It runs before the row that marks the photo as done.
         self.savers: dict[str, Callable[[Input, Caption], None]] = {}
         self.speak: Callable[[list[Message]], None] | None = None
+        self.elsewhere: Callable[[Sequence[Input]], Iterator[Caption]] | None = None  # captions in our place
 
     def to_standard_output(self) -> None:
         sys.stdout.flush()
@@ -98,8 +99,11 @@ class Job:
 
     def _write(self, file: BinaryIO, path: Path, layout: Layout, photos: Sequence[Input], rows: int) -> None:
         pace = None if file.isatty() or self.speak else Pace(len(photos))
+        results = (
+            zip(photos, self.elsewhere(photos), strict=True) if self.elsewhere else self._captions(photos)
+        )
         try:
-            for photo, result in self._captions(photos):
+            for photo, result in results:
                 row = result.row(photo.name)
                 self._remark(row)
                 for save in self.savers.values():
@@ -136,10 +140,12 @@ class Pace:
 
     def advance(self) -> None:
         self._done += 1
+        if self._done == 1:  # the wait for it, such as a cluster's start, says nothing of the rest
+            self._start = time.monotonic()
         spent = time.monotonic() - self._start
         if spent >= self._next and self._done < self._total:
             self._next = spent + min(spent, 30)
-            left = spent / self._done * (self._total - self._done)
+            left = spent / (self._done - 1) * (self._total - self._done)
             wait = f"{left / 60:.0f} min" if left >= 90 else f"{max(left, 1):.0f} s"
             say(f"{self._done:,} of {self._total:,} photos, about {wait} left")
 

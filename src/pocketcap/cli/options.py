@@ -32,6 +32,10 @@ Threads = Annotated[
     int | None,
     typer.Option("--threads", metavar="N", help="Default: one for each core, up to 8."),
 ]
+Device = Annotated[
+    str,
+    typer.Option("--device", metavar="NAME", help="cpu, or cuda for a GPU.", rich_help_panel=_PANEL),
+]
 EncoderFolder = Annotated[
     Path | None,
     typer.Option(
@@ -50,6 +54,7 @@ def load_captioner(
     beam: int | None,
     threads: int | None,
     encoder: Path | None,
+    device: str = "cpu",
 ) -> "Captioner":
     from pocketcap.bundle import open_bundle
     from pocketcap.runtime.captioner import Captioner
@@ -58,5 +63,9 @@ def load_captioner(
         from pocketcap.bundle import find_bundle
         from pocketcap.nn.assembly import assemble_any
 
-        return assemble_any(find_bundle(model, lang, tier), encoder, threads=threads, beam=beam)
-    return Captioner.load(model, lang=lang, tier=tier, beam=beam, threads=threads, encoder=encoder)
+        return assemble_any(
+            find_bundle(model, lang, tier), encoder, threads=threads, beam=beam, device=device
+        )
+    return Captioner.load(
+        model, lang=lang, tier=tier, beam=beam, threads=threads, encoder=encoder, device=device
+    )

@@ -44,7 +44,10 @@ def assemble_any(
     threads: int | None = None,
     beam: int | None = None,
     int8: bool = True,
-    device: str = "auto",
+    device: str = "cpu",
 ) -> Captioner:
-    regions = FoundRegions(bundle, encoder_folder, device) if bundle.manifest.regions.finds else None
-    return assemble(bundle, encoder_folder, threads=threads, beam=beam, int8=int8, regions=regions)
+    finds_on = "auto" if device == "cpu" else device
+    regions = FoundRegions(bundle, encoder_folder, finds_on) if bundle.manifest.regions.finds else None
+    return assemble(
+        bundle, encoder_folder, threads=threads, beam=beam, int8=int8, regions=regions, device=device
+    )

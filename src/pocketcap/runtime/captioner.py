@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pocketcap.bundle import ENCODER, Bundle, find_bundle
+from pocketcap.bundle.read import CROPS
 from pocketcap.encoder import EncoderSpec, open_encoder
 from pocketcap.encoder.backbone import grid_boxes
 from pocketcap.errors import BundleError, ImageError, PocketcapError
+from pocketcap.graphs import require_device
 from pocketcap.images import ImageSource, Pixels, load_pixels
 from pocketcap.parallel import in_order, thread_count
 from pocketcap.rescoring import Rescorer, for_search
@@ -32,6 +34,16 @@ FindRegions = Callable[[ImageSource], Seen]
 class Encoder(Protocol):
     def __call__(self, *, pixels: Pixels) -> dict[str, Floats]:
         """`features` (1, regions, width) of one photo."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sight:
+    """A photo as `Captioner.see` saw it. A model with another encoder looks at the photo again."""
+
+    _source: ImageSource
+    _encoding: object
+    _pixels: Pixels
+    _seen: Seen
 
 
 class Captioner:
@@ -54,6 +66,9 @@ class Captioner:
         self._checks, self._regions = Checks(bundle), regions
         self._rescoring: Rescoring | None = None
         self._keeps_attention = False
+        # The default encoder is named in full by its spec. Any other may have been fine-tuned.
+        files = {} if isinstance(bundle.manifest.encoder, EncoderSpec) else bundle.manifest.files
+        self._encoder_checksums = files.get(ENCODER), files.get(CROPS)
         try:
             self._search = (
                 bundle.manifest.search if beam is None else replace(bundle.manifest.search, beam=beam)
@@ -71,14 +86,16 @@ class Captioner:
         threads: int | None = None,
         beam: int | None = None,
         encoder: PathLike | None = None,
+        device: str = "cpu",
     ) -> "Captioner":
         """Load the folder `model`, or the built-in model for `lang` (en, as) and `tier` (best, fast).
 
         `threads` is how many photos `caption_many` works on at once. `encoder` is a folder that holds
-        the encoder's weights, for a first use without a network.
+        the encoder's weights, for a first use without a network. `device` is "cpu" or "cuda".
         """
         bundle = find_bundle(None if model is None else Path(model), lang, tier)
-        return assemble(bundle, None if encoder is None else Path(encoder), threads=threads, beam=beam)
+        folder = None if encoder is None else Path(encoder)
+        return assemble(bundle, folder, threads=threads, beam=beam, device=device)
 
     def with_rescorer(self, rescorer: Rescorer) -> "Captioner":
         """A captioner that lets `rescorer` choose among the finished beams. A beam of 1 becomes 3."""
@@ -94,13 +111,13 @@ class Captioner:
         other._keeps_attention = True
         return other
 
-    def caption(self, source: ImageSource, *, always: bool = False) -> Caption:
+    def caption(self, source: ImageSource | Sight, *, always: bool = False) -> Caption:
         """Caption a path, bytes, a PIL image or an array. Raises `ImageError` if it is not a picture.
 
         A picture that is no usable photo is refused, and has no text unless `always` is set.
         """
-        pixels = load_pixels(source, self.size)
-        seen = self._see(source, pixels)
+        sight = self.see(source)
+        pixels, seen = sight._pixels, sight._seen
         best = self._decoder.describe(
             seen["features"], self._search, seen.get("mask"), seen.get("boxes"), rescoring=self._rescoring
         )
@@ -111,7 +128,15 @@ class Captioner:
             return replace(caption, attention=Attention(best.attention, boxes, segments))
         return caption
 
-    def _see(self, source: ImageSource, pixels: Pixels) -> Seen:
+    def see(self, source: ImageSource | Sight) -> Sight:
+        """Read and encode a photo. `caption` takes the result in its place, here or in another language."""
+        encoding = self.bundle.manifest.encoder, self.bundle.manifest.regions, self._encoder_checksums
+        if isinstance(source, Sight):
+            return source if source._encoding == encoding else self.see(source._source)
+        pixels = load_pixels(source, self.size)
+        return Sight(source, encoding, pixels, self._encode(source, pixels))
+
+    def _encode(self, source: ImageSource, pixels: Pixels) -> Seen:
         grid: Seen = self._encoder(pixels=pixels) if self._encoder else {}
         found = self._regions(source) if self._regions else {}
         if not (grid and found):
@@ -144,7 +169,9 @@ def assemble(
     beam: int | None = None,
     int8: bool = True,
     regions: FindRegions | None = None,
+    device: str = "cpu",
 ) -> Captioner:
+    require_device(device)
     spec = bundle.manifest.regions
     if spec.source == "files":
         raise BundleError(
@@ -156,11 +183,12 @@ def assemble(
             f"{bundle.folder}: needs torch to find its regions. Use `pocketcap caption`, or in Python "
             "pocketcap.nn.assembly.assemble_any(pocketcap.bundle.open_bundle(path))."
         )
-    decoder = OnnxDecoder.open(bundle, int8=int8)
+    decoder = OnnxDecoder.open(bundle, int8=int8, device=device)
+    int8 = int8 and device == "cpu"
     if spec.finds and not spec.grid:
         encoder = None
     elif ENCODER in bundle and (int8 or not isinstance(bundle.manifest.encoder, EncoderSpec)):
-        encoder = bundle.graph(ENCODER)
+        encoder = bundle.graph(ENCODER, device)
     else:
-        encoder = open_encoder(bundle.manifest.encoder, encoder_folder, int8=int8)
+        encoder = open_encoder(bundle.manifest.encoder, encoder_folder, int8=int8, device=device)
     return Captioner(bundle, encoder, decoder, threads=threads, beam=beam, regions=regions)

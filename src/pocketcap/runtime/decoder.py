@@ -26,13 +26,15 @@ class OnnxDecoder:
         self._nexts = [name.replace("state_", "next_") for name in self._states]
 
     @classmethod
-    def open(cls, bundle: Bundle, *, int8: bool = True) -> "OnnxDecoder":
+    def open(cls, bundle: Bundle, *, int8: bool = True, device: str = "cpu") -> "OnnxDecoder":
+        if device != "cpu":
+            int8 = graph_names(int8=False)[1] not in bundle  # `Bundle.graph` then turns them to float
         start, step = graph_names(int8=int8)
         if not int8 and step not in bundle:
             raise BundleError(
                 f"{bundle.folder}: has no float graphs. Only the folder of a training run does."
             )
-        decoder = cls(bundle.graph(start), bundle.graph(step), bundle.vocabulary)
+        decoder = cls(bundle.graph(start, device), bundle.graph(step, device), bundle.vocabulary)
         outputs = decoder._step.outputs
         named = {"log_probs", "attention", *decoder._nexts} <= set(outputs)
         if not named or outputs["log_probs"][-1:] != [len(bundle.vocabulary)]:
