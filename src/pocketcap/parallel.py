@@ -15,10 +15,11 @@ Result = TypeVar("Result")
 _MOST_BY_DEFAULT = 8
 
 
-def thread_count(asked: int | None) -> int:
+def thread_count(asked: int | None, processes: int = 1) -> int:
+    """For one of so many `processes` on this machine."""
     if asked is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, _MOST_BY_DEFAULT)
+        return min((cores or 1) // processes or 1, _MOST_BY_DEFAULT)
     if asked < 1:
         raise PocketcapError(f"threads must be 1 or more, not {asked}.")
     return asked

@@ -7,3 +7,11 @@ class Progress(Protocol):
     def say(self, text: str) -> None: ...
 
     def advance(self, task: str, done: int, total: int) -> None: ...
+
+
+class Silence:
+    def say(self, text: str) -> None:
+        pass
+
+    def advance(self, task: str, done: int, total: int) -> None:
+        pass

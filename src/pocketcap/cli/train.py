@@ -57,23 +57,32 @@ def train(
     from pocketcap.data import Columns
     from pocketcap.data.dataset import load_dataset
     from pocketcap.parallel import thread_count
+    from pocketcap.progress import Silence
     from pocketcap.text import language_tag
     from pocketcap.training.job import Job
     from pocketcap.training.recipe import load_recipe
     from pocketcap.training.subset import resembling
+    from pocketcap.training.team import joined
     from pocketcap.training.train import train_run
 
     if subset is not None and resemble is None:
         raise typer.BadParameter("--subset needs --resemble, the small dataset that it is to be like.")
-    lang, plan, progress = language_tag(lang), load_recipe(recipe, changes or ()), TerminalProgress()
-    columns = Columns(sheet, image_column, caption_column)
-    dataset = load_dataset(images, captions, lang, splits=splits, columns=columns, seed=plan.seed)
-    progress.say("\n".join(dataset.summary()))
-    dataset.require_usable()
-    job = Job(dataset, lang, plan, out, progress, thread_count(threads), credit, cache_dir, encoder, device)
-    if resemble:
-        job = resembling(job, resemble, subset)
-    bundle = train_run(job, overwrite=overwrite)
+    lang, plan = language_tag(lang), load_recipe(recipe, changes or ())
+    with joined() as team:
+        progress = TerminalProgress() if team.leads else Silence()
+        columns = Columns(sheet, image_column, caption_column)
+        dataset = load_dataset(images, captions, lang, splits=splits, columns=columns, seed=plan.seed)
+        progress.say("\n".join(dataset.summary()))
+        dataset.require_usable()
+        threads = thread_count(threads, team.local_size)
+        job = Job(
+            dataset, lang, plan, out, progress, threads, credit, cache_dir, encoder, team.device(device), team
+        )
+        if resemble:
+            job = resembling(job, resemble, subset)
+        bundle = train_run(job, overwrite=overwrite)
+    if bundle is None:
+        return
     for split, scores in bundle.manifest.scores.items():
         print(
             f"{split}: CIDEr-D {scores['cider']:.1f}, BLEU-4 {scores['bleu4']:.1f} "

@@ -17,13 +17,16 @@ def pick_device(name: str = "auto") -> torch.device:
     return device
 
 
-def precision(device: torch.device, bfloat16: bool) -> torch.autocast:
-    """Products in bfloat16, which halves a step where the processor has it, and is far slower elsewhere."""
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """The 16-bit float that halves a step here. On a processor without one, it would be far slower."""
     if device.type == "cuda":
-        has_it = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        has_it = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type if has_it else "cpu", torch.bfloat16, enabled=bfloat16 and has_it)
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else None
+
+
+def precision(device: torch.device, mixed: bool) -> torch.autocast:
+    half = half_precision(device) if mixed else None
+    return torch.autocast(device.type if half else "cpu", half, enabled=half is not None)
 
 
 def device_of(model: torch.nn.Module) -> torch.device:

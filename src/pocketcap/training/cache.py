@@ -11,6 +11,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from pocketcap.atomic import writing
+from pocketcap.errors import PocketcapError
 
 _KEY_BYTES = 16
 
@@ -32,7 +33,6 @@ class FeatureCache:
         self._shape = shape
         self._keys, self._rows = folder / "keys", folder / "rows"
         self._index: dict[bytes, int] = {}
-        self._map: NDArray[np.float16] | None = None
         with writing(folder):
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / "lock"):
@@ -44,11 +44,13 @@ class FeatureCache:
         return key in self._index
 
     def _catch_up(self) -> int:
-        keys = self._keys.read_bytes()
-        count = min(len(keys) // _KEY_BYTES, self._rows.stat().st_size // self.row_bytes)
-        for row in range(len(self._index), count):
-            self._index[keys[row * _KEY_BYTES : (row + 1) * _KEY_BYTES]] = row
-        self._map = None
+        known = len(self._index)
+        with self._keys.open("rb") as file:
+            file.seek(known * _KEY_BYTES)
+            keys = file.read()
+        count = min(self._keys.stat().st_size // _KEY_BYTES, self._rows.stat().st_size // self.row_bytes)
+        for new in range(count - known):
+            self._index[keys[new * _KEY_BYTES : (new + 1) * _KEY_BYTES]] = known + new
         return count
 
     def add(self, features: Mapping[bytes, NDArray[np.float32]]) -> None:
@@ -63,9 +65,14 @@ class FeatureCache:
             self._catch_up()
 
     def read(self, keys: Sequence[bytes]) -> NDArray[np.float16]:
-        if self._map is None:
-            self._map = np.memmap(self._rows, "<f2", "r", shape=(len(self._index), *self._shape))
-        return np.asarray(self._map[[self._index[key] for key in keys]])
+        """Not through a memory map, whose pages would count as this process's until it held them all."""
+        rows = np.empty((len(keys), *self._shape), "<f2")
+        with self._rows.open("rb") as file:
+            for key, row in zip(keys, rows, strict=True):
+                file.seek(self._index[key] * self.row_bytes)
+                if file.readinto(row.data) != self.row_bytes:
+                    raise PocketcapError(f"{self._rows}: was cut short while in use. Run the command again.")
+        return rows
 
 
 def _write_at(path: Path, offset: int, data: bytes) -> None:

@@ -1,12 +1,13 @@
 """What a user asks `train` for, and the material that is prepared from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pocketcap.data.dataset import Dataset
 from pocketcap.progress import Progress
 from pocketcap.training.corpus import Corpus
 from pocketcap.training.recipe import Recipe
+from pocketcap.training.team import Team
 from pocketcap.vocabulary import Vocabulary
 
 
@@ -22,6 +23,7 @@ class Job:
     cache_dir: Path | None = None
     encoder_folder: Path | None = None
     device: str = "auto"
+    team: Team = field(default_factory=Team)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from pocketcap.errors import PocketcapError
 from pocketcap.nn import Decoder
-from pocketcap.nn.device import device_of, precision
 from pocketcap.progress import Progress
 from pocketcap.training.checkpoint import Checkpoint, optimiser_tensors, restore_optimiser
+from pocketcap.training.learner import Learner
 from pocketcap.training.objectives import Objective
-from pocketcap.training.schedule import Schedule, learning_rate, new_optimiser
+from pocketcap.training.schedule import Schedule, learning_rate
+from pocketcap.training.team import Team
 
 _CHECKPOINT_SECONDS = 30
 
@@ -31,6 +32,7 @@ class Stage:
     schedule: Schedule
     seed: tuple[int, ...]
     checkpoint: Path
+    team: Team = field(default_factory=Team)
 
 
 def fit(model: Decoder, stage: Stage, validate: Callable[[Figures], Figures], progress: Progress) -> None:
@@ -38,46 +40,39 @@ def fit(model: Decoder, stage: Stage, validate: Callable[[Figures], Figures], pr
 
     `validate` adds `val_loss`, `val_cider` and `val_bleu4` to an epoch's figures.
     """
-    objective, schedule = stage.objective, stage.schedule
+    objective, schedule, team = stage.objective, stage.schedule, stage.team
     steps_an_epoch = max(math.ceil(len(objective) / schedule.batch), schedule.min_steps)
     steps = steps_an_epoch * schedule.epochs
-    optimiser = new_optimiser(model, schedule)
-    saved = Checkpoint.read(stage.checkpoint)
+    learner = Learner(model, objective, schedule, team)
+    saved = team.from_leader(lambda: Checkpoint.read(stage.checkpoint))
     at = saved.position
     if at.step:
         model.load_state_dict(saved.model)
-        restore_optimiser(optimiser, saved.optimiser)
+        restore_optimiser(learner.optimiser, saved.optimiser)
     clock, cpu_clock = time.monotonic(), time.process_time()
 
     while not at.finished:
         progress.advance(stage.name, at.step, steps)
-        torch.manual_seed(_seed(*stage.seed, at.step))
-        for group in optimiser.param_groups:
-            group["lr"] = group.get("share", 1) * learning_rate(schedule, at.step, steps)
-        model.train()
-        with precision(device_of(model), schedule.bfloat16):
-            loss, figure = objective(model, batch_at(at.step, len(objective), schedule.batch, stage.seed))
-        if not loss.isfinite():
+        torch.manual_seed(_seed(*stage.seed, at.step) + team.rank)
+        figure = learner.find_gradients(batch_at(at.step, len(objective), schedule.batch, stage.seed))
+        if math.isnan(figure):
             raise PocketcapError(f"{stage.name}: the loss is no longer a number. Lower the learning_rate.")
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), schedule.clip, foreach=True)
-        optimiser.step()
+        learner.update(learning_rate(schedule, at.step, steps))
         at.step += 1
         at.figure_sum += figure
 
         if epoch_ended := at.step % steps_an_epoch == 0:
             figures = {"epoch": len(at.epochs) + 1, objective.figure: at.figure_sum / steps_an_epoch}
-            at.epochs.append(validate(figures))
+            at.epochs.append(team.from_leader(partial(validate, figures)))
             at.figure_sum = 0.0
             if best_epoch(at.epochs, schedule.choose_by) is at.epochs[-1]:
                 saved.best = {name: tensor.clone() for name, tensor in model.state_dict().items()}
             at.finished = at.step == steps or _epochs_without_gain(at.epochs, schedule) >= schedule.patience
-        if epoch_ended or time.monotonic() - clock > _CHECKPOINT_SECONDS:
+        if team.leads and (epoch_ended or time.monotonic() - clock > _CHECKPOINT_SECONDS):
             at.seconds += time.monotonic() - clock
-            at.cpu_seconds += time.process_time() - cpu_clock
+            at.cpu_seconds += (time.process_time() - cpu_clock) * team.size
             clock, cpu_clock = time.monotonic(), time.process_time()
-            saved.model, saved.optimiser = model.state_dict(), optimiser_tensors(optimiser)
+            saved.model, saved.optimiser = model.state_dict(), optimiser_tensors(learner.optimiser)
             saved.write(stage.checkpoint)
     progress.advance(stage.name, at.step, at.step)
 

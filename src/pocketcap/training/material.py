@@ -42,19 +42,30 @@ def prepare(job: Job, train: Keyed, val: Keyed) -> Material:
     recipe = job.recipe
     # The default encoder's test score comes from the finished bundle, as a user would get it.
     test = [] if recipe.uses_default_encoder else with_keys(job.dataset.test, job.progress)
-    source = open_source(job, train + val + test)
-    examples = augment(
-        [example for _, example in train],
-        recipe.paraphrase,
-        job.lang,
-        job.cache_dir or cache_folder(),
-        job.progress,
-        str(pick_device(job.device)),
-    )
-    train = [(key, example) for (key, _), example in zip(train, examples, strict=True)]
+    source = _open_together(job, train + val + test)
+    captions = job.team.from_leader(lambda: _augmented(job, train))
+    train = [(key, replace(one, captions=texts)) for (key, one), texts in zip(train, captions, strict=True)]
     learned, held_out, tested = (Corpus.gather(keyed, job.lang, source) for keyed in (train, val, test))
     require_photos(len(learned), len(held_out))
+    if len(set(job.team.all_do(lambda: len(learned)))) > 1:
+        raise PocketcapError("some training photos can be read on one machine, and not on another.")
     return Material(learned, held_out, _vocabulary(learned, recipe.text), tested if len(tested) else None)
+
+
+def _open_together(job: Job, keyed: Keyed) -> Source:
+    """The processes of a machine first fill its cache with a share of the photos each."""
+    team = job.team
+    if team.size > 1:
+        own = keyed[team.local_rank :: team.local_size]
+        team.all_do(lambda: bool(own and team.local_size > 1 and open_source(job, own)))
+    return open_source(job, keyed)
+
+
+def _augmented(job: Job, train: Keyed) -> list[tuple[str, ...]]:
+    examples, folder = [example for _, example in train], job.cache_dir or cache_folder()
+    device = str(pick_device(job.device))
+    augmented = augment(examples, job.recipe.paraphrase, job.lang, folder, job.progress, device)
+    return [example.captions for example in augmented]
 
 
 def with_room_for_captions(job: Job, train: Corpus) -> Job:

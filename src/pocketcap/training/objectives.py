@@ -1,7 +1,7 @@
 """The loss of each training stage."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -16,14 +16,19 @@ from pocketcap.training.surprise import surprise
 from pocketcap.vocabulary import END, PAD, Vocabulary
 
 
+class Loss(NamedTuple):
+    mean: Tensor  # over the words
+    figure: float  # for the curves
+    words: int
+
+
 class Objective(Protocol):
-    figure: str  # the name of the second value that a call returns
+    figure: str  # the name of a loss's figure
 
     def __len__(self) -> int:
         """The number of items to draw batches from."""
 
-    def __call__(self, model: Decoder, items: Sequence[int]) -> tuple[Tensor, float]:
-        """The loss of one batch, and a figure for the curves."""
+    def __call__(self, model: Decoder, items: Sequence[int]) -> Loss: ...
 
 
 class CrossEntropyLoss:
@@ -37,12 +42,12 @@ class CrossEntropyLoss:
     def __len__(self) -> int:
         return len(self._parts)
 
-    def __call__(self, model: Decoder, items: Sequence[int]) -> tuple[Tensor, float]:
+    def __call__(self, model: Decoder, items: Sequence[int]) -> Loss:
         parts = [self._parts[item] for item in items]
         tokens = targets(parts, self._vocabulary, self._max_words).to(device_of(model))
         logits = model(*self._corpus.regions([part.photo for part in parts]).to(tokens.device), tokens)
         loss = surprise(logits, tokens[tokens != PAD], self._smoothing).mean()
-        return loss + model.take_penalty(), loss.item()
+        return Loss(loss + model.take_penalty(), loss.item(), len(logits))
 
 
 @torch.no_grad()
@@ -70,7 +75,7 @@ class SelfCriticalLoss:
     def __len__(self) -> int:
         return len(self._corpus)
 
-    def __call__(self, model: Decoder, items: Sequence[int]) -> tuple[Tensor, float]:
+    def __call__(self, model: Decoder, items: Sequence[int]) -> Loss:
         model.eval()  # no dropout, so that the model which is graded is the one which wrote the samples
         regions, count = self._corpus.regions(items).to(device_of(model)), self._settings.samples
         tokens = sample(model, regions, count, self._max_words)
@@ -83,7 +88,7 @@ class SelfCriticalLoss:
         real = tokens != PAD
         advantage = (rewards - baseline).unsqueeze(2).expand_as(tokens)[real]
         loss = (surprise(model(*regions, tokens), tokens[real]) * advantage).mean()
-        return loss, 100 * rewards.mean().item()
+        return Loss(loss, 100 * rewards.mean().item(), len(advantage))
 
     def rewards(self, photos: Sequence[int], tokens: Tensor) -> Tensor:
         decode = self._vocabulary.decode

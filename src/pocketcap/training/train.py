@@ -1,12 +1,15 @@
 """The steps of `pocketcap train`, in order."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict
 from functools import partial
 
 import torch
 
 from pocketcap.atomic import write_bytes
 from pocketcap.bundle import Bundle, open_bundle
+from pocketcap.errors import PocketcapError
 from pocketcap.nn import Decoder
 from pocketcap.nn.device import pick_device
 from pocketcap.text import sentence
@@ -30,18 +33,16 @@ from pocketcap.training.validation import Validation
 _SAMPLES_SHOWN = 2
 
 
-def train_run(job: Job, *, overwrite: bool = False) -> Bundle:
-    """Train, or go on training, the run in `job.out`."""
+def train_run(job: Job, *, overwrite: bool = False) -> Bundle | None:
+    """Train, or go on training, the run in `job.out`. Only the leader of the team gets the bundle."""
     machine.prepare(job.threads)
-    run, device = Run(job.out), pick_device(job.device)
-    with run.locked():
+    run, device, team = Run(job.out), pick_device(job.device), job.team
+    with ExitStack() as stack:
+        team.from_leader(lambda: stack.enter_context(run.locked()))
         train, val = with_keys(job.dataset.train, job.progress), with_keys(job.dataset.val, job.progress)
-        require_photos(len(train), len(val))
-        run.begin(job.lang, job.recipe, fingerprint(train, val), overwrite=overwrite)
-        if run.finished:
+        if _take_up(job, run, train, val, overwrite=overwrite):
             job.progress.say(f"{job.out}: already finished. To train it again, add --overwrite.")
-            return open_bundle(job.out)
-        _save_splits(job, train)
+            return open_bundle(job.out) if team.leads else None
         material = prepare(job, train, val)
         job = with_room_for_captions(job, material.train)
         torch.manual_seed(job.recipe.seed)
@@ -50,14 +51,34 @@ def train_run(job: Job, *, overwrite: bool = False) -> Bundle:
             start_from_word_counts(model, material.train, material.vocabulary)
         try:
             _fit_stages(job, run, material, model)
+            if not team.leads:
+                return None
             bundle = finish(job, run, material, model)
         except KeyboardInterrupt:
-            job.progress.say("Interrupted. Saving the best model so far.")
-            keep_best_so_far(job, run, material, model)
-            job.progress.say(f"{job.out} can caption now. Run the same command again to go on training.")
+            if team.leads:
+                job.progress.say("Interrupted. Saving the best model so far.")
+                keep_best_so_far(job, run, material, model)
+                job.progress.say(f"{job.out} can caption now. Run the same command again to go on training.")
             raise
         run.mark(finished=True)
         return bundle
+
+
+def _take_up(job: Job, run: Run, train: Keyed, val: Keyed, *, overwrite: bool) -> bool:
+    """Whether the run is finished already."""
+    data = fingerprint(train, val)
+    asked = job.team.all_do(lambda: (job.lang, asdict(job.recipe), data))
+    if any(each != asked[0] for each in asked):
+        raise PocketcapError("the processes have different photos, captions, splits or recipes.")
+    require_photos(len(train), len(val))
+
+    def begin() -> bool:
+        run.begin(job.lang, job.recipe, data, overwrite=overwrite)
+        if not run.finished:
+            _save_splits(job, train)
+        return run.finished
+
+    return job.team.from_leader(begin)
 
 
 def _save_splits(job: Job, train: Keyed) -> None:
@@ -86,7 +107,7 @@ def _fit_stages(job: Job, run: Run, material: Material, model: Decoder) -> None:
 
     losses: list[Callable[..., Objective]] = [CrossEntropyLoss, SelfCriticalLoss]
     plans = zip(STAGES, losses, (recipe.cross_entropy, recipe.self_critical), strict=True)
-    positions = [Checkpoint.read(run.checkpoint(name)).position for name in STAGES]
+    positions = job.team.from_leader(lambda: [Checkpoint.read(run.checkpoint(n)).position for n in STAGES])
     if steps := sum(position.step for position in positions):
         job.progress.say(f"resuming from step {steps}")
     for number, (name, loss, schedule) in enumerate(plans):
@@ -95,6 +116,8 @@ def _fit_stages(job: Job, run: Run, material: Material, model: Decoder) -> None:
         history[name] = positions[number].epochs
         if not positions[number].finished:
             objective = loss(material.train, material.vocabulary, recipe)
-            stage = Stage(name, objective, schedule, (recipe.seed, number), run.checkpoint(name))
+            stage = Stage(name, objective, schedule, (recipe.seed, number), run.checkpoint(name), job.team)
             fit(model, stage, partial(validate, name), job.progress)
-        Checkpoint.read(run.checkpoint(name)).load_best(model, run.checkpoint(name))
+        job.team.from_leader(partial(Checkpoint.read, run.checkpoint(name))).load_best(
+            model, run.checkpoint(name)
+        )

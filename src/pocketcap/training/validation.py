@@ -53,7 +53,9 @@ class Validation:
         """`val_loss`, `val_cider` and `val_bleu4`, and the caption of each photo."""
         model.eval()
         batches = _batches(len(self._loss))
-        loss = fmean([self._loss(model, batch)[1] for batch in batches], [len(batch) for batch in batches])
+        loss = fmean(
+            [self._loss(model, batch).figure for batch in batches], [len(batch) for batch in batches]
+        )
         captions = [
             self._vocabulary.decode(best.tokens)
             for batch in _batches(len(self.corpus))
