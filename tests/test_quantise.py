@@ -3,7 +3,7 @@ import onnx.parser
 from onnx import numpy_helper
 
 from pocketcap.graphs import Graph
-from pocketcap.quantise import quantise
+from pocketcap.quantise import dequantise, quantise
 
 TIED = """
 <ir_version: 10, opset_import: ["" : 20]>
@@ -36,3 +36,14 @@ def test_a_tied_embedding_is_stored_once_in_a_range_that_avx2_cannot_saturate():
     (matrix,) = (numpy_helper.to_array(each) for each in model.graph.initializer if len(each.dims) == 2)
     assert matrix.dtype == np.int8
     assert 2 * 255 * int(np.abs(matrix).max()) < 2**15
+
+
+def test_dequantised_products_are_in_float_and_nearer_the_float_answer():
+    model, tokens = tied_model(), np.arange(0, 300, 30)
+    exact = Graph(model.SerializeToString())(tokens=tokens)["logits"]
+    quantise(model)
+    small = model.SerializeToString()
+    errors = [
+        np.linalg.norm(Graph(each)(tokens=tokens)["logits"] - exact) for each in (dequantise(small), small)
+    ]
+    assert b"DynamicQuantize" not in dequantise(small) and 0 < errors[0] < errors[1]

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import huggingface_hub
@@ -59,8 +60,9 @@ def test_the_graph_gives_the_features_of_the_hugging_face_model(weights, spec):
 
     ours = Graph(build_encoder(load(weights), spec, int8=False).SerializeToString())(pixels=pixels)
     np.testing.assert_allclose(ours["features"][0], theirs, atol=2e-3)
-    rounded = open_encoder(spec)(pixels=pixels)["features"][0]
-    assert np.linalg.norm(rounded - theirs) < 0.25 * np.linalg.norm(theirs)
+    for version in (1, 2):
+        rounded = open_encoder(replace(spec, version=version))(pixels=pixels)["features"][0]
+        assert np.linalg.norm(rounded - theirs) < 0.25 * np.linalg.norm(theirs)
 
 
 def test_with_no_network_and_no_cache_the_error_says_how_to_supply_a_folder(offline):

@@ -66,3 +66,16 @@ def test_an_embedded_model_is_small_and_its_card_tells_its_limits(lang, tier):
     card = (folder / "README.md").read_text("utf-8")
     assert "people and dogs outdoors" in card and "research and education" in card
     assert ("unchecked by a native speaker" in card) == (lang == "as")
+
+
+def test_a_second_language_reads_and_encodes_nothing(monkeypatch):
+    photo = min((Path(__file__).parents[2] / "samples").glob("*.jpg"))
+    english, assamese, best = (
+        Captioner.load(lang=lang, tier=tier)
+        for lang, tier in (("en", "fast"), ("as", "fast"), ("as", "best"))
+    )
+    wanted, sight = assamese.caption(photo), english.see(photo)
+    assert best.caption(sight) == best.caption(photo)  # another encoder looks again
+    monkeypatch.setattr("pocketcap.runtime.captioner.load_pixels", None)
+    monkeypatch.setattr(assamese, "_encoder", None)
+    assert assamese.caption(sight) == wanted

@@ -5,9 +5,10 @@ import os
 import pickle
 import secrets
 import site
+import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ class Cluster:
     always: bool
     gpu: bool
 
-    def __call__(self, photos: Sequence[Input]) -> Iterator[Caption]:
+    def __call__(self, photos: Sequence[Input]) -> Generator[Caption]:
         if not photos:
             return
         with _joined(self.address, self.workers) as ray:
@@ -115,6 +116,7 @@ def _joined(address: str | None, workers: int | None) -> Iterator[Any]:
     import ray.data.exceptions
 
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its remarks among our rows
         stack.callback(ray.shutdown)
         quiet: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
         try:

@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import tee
 from pathlib import Path
@@ -34,7 +34,7 @@ class Job:
         # By option, what saves a file for each photo. It runs before the row that marks the photo as done.
         self.savers: dict[str, Callable[[Input, Caption], None]] = {}
         self.speak: Callable[[list[Message]], None] | None = None
-        self.elsewhere: Callable[[Sequence[Input]], Iterator[Caption]] | None = None  # captions in our place
+        self.elsewhere: Callable[[Sequence[Input]], Generator[Caption]] | None = None  # captions for us
 
     def to_standard_output(self) -> None:
         sys.stdout.flush()
@@ -99,9 +99,8 @@ class Job:
 
     def _write(self, file: BinaryIO, path: Path, layout: Layout, photos: Sequence[Input], rows: int) -> None:
         pace = None if file.isatty() or self.speak else Pace(len(photos))
-        results = (
-            zip(photos, self.elsewhere(photos), strict=True) if self.elsewhere else self._captions(photos)
-        )
+        away = self.elsewhere(photos) if self.elsewhere else None
+        results = self._captions(photos) if away is None else zip(photos, away, strict=True)
         try:
             for photo, result in results:
                 row = result.row(photo.name)
@@ -117,6 +116,9 @@ class Job:
         except KeyboardInterrupt:
             _put(file, path, layout.footer)
             raise
+        finally:
+            if away is not None:
+                away.close()
         _put(file, path, layout.footer)
         if self.failed and len(self._photos) > 1:
             say(f"{self.failed:,} of {len(self._photos):,} photos could not be read.")
