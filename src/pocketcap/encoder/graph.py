@@ -17,8 +17,9 @@ from pocketcap.quantise import quantise
 
 Floats = NDArray[np.floating[Any]]
 
-_MEAN = np.array([0.485, 0.456, 0.406])
-_STD = np.array([0.229, 0.224, 0.225])
+POSITIONS = "embeddings.position_embeddings"
+MEAN = np.array([0.485, 0.456, 0.406])
+STD = np.array([0.229, 0.224, 0.225])
 
 
 def _bicubic(source: int, target: int) -> Floats:
@@ -32,21 +33,26 @@ def _bicubic(source: int, target: int) -> Floats:
     return matrix
 
 
+def resize_positions(positions: Floats, side: int) -> Floats:
+    """To (1, 1 + side², WIDTH). The first row is the class token's."""
+    trained = round((positions.shape[1] - 1) ** 0.5)
+    resize = _bicubic(trained, side)
+    places = resize @ (resize @ positions[0, 1:].reshape(trained, -1)).reshape(side, trained, WIDTH)
+    return np.concatenate([positions[:, :1], places.reshape(1, -1, WIDTH)], 1)
+
+
 def _places(weights: Mapping[str, Floats], side: int) -> tuple[Floats, Floats]:
     """The class token (1, 1, WIDTH), and what its position adds to each patch (1, side², WIDTH)."""
-    positions = weights["embeddings.position_embeddings"][0]
-    trained = round((len(positions) - 1) ** 0.5)
-    resize = _bicubic(trained, side)
-    places = resize @ (resize @ positions[1:].reshape(trained, -1)).reshape(side, trained, WIDTH)
-    return weights["embeddings.cls_token"] + positions[0], places.reshape(1, -1, WIDTH)
+    positions = weights[POSITIONS]
+    return weights["embeddings.cls_token"] + positions[0, 0], resize_positions(positions, side)[:, 1:]
 
 
 def _embedding(weights: Mapping[str, Floats]) -> tuple[Floats, Floats]:
     """The patch projection and its bias. The colour normalisation is linear, so it folds into them."""
     kernel = weights["embeddings.patch_embeddings.projection.weight"].transpose(2, 3, 1, 0)
     bias = weights["embeddings.patch_embeddings.projection.bias"]
-    matrix = (kernel / (255 * _STD[:, None])).reshape(-1, WIDTH)
-    return matrix, bias - (kernel * (_MEAN / _STD)[:, None]).sum((0, 1, 2))
+    matrix = (kernel / (255 * STD[:, None])).reshape(-1, WIDTH)
+    return matrix, bias - (kernel * (MEAN / STD)[:, None]).sum((0, 1, 2))
 
 
 def _patches(graph: GraphBuilder, side: int) -> str:

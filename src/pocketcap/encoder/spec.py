@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass
 
 REPOSITORY = "facebook/dinov2-small"
@@ -10,6 +11,7 @@ PATCH = 14
 WIDTH = 384
 LAYERS = 12
 HEADS = 6
+ADAPTER_DIGITS = 16
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class EncoderSpec:
     sha256: str = WEIGHTS_SHA256
     # Any change to the graph that changes its features takes a new number.
     version: int = 1
+    adapter: str = ""  # the start of its SHA-256: see adapters.py
 
     def __post_init__(self) -> None:
         if self.name != REPOSITORY or self.version not in (1, 2):
@@ -31,6 +34,8 @@ class EncoderSpec:
             raise ValueError(f"size must be a multiple of {PATCH}, up to {37 * PATCH}")
         if self.grid < 1 or self.size // PATCH % self.grid:
             raise ValueError(f"grid must divide the {self.size // PATCH} patches a side")
+        if self.adapter and not re.fullmatch(f"[0-9a-f]{{{ADAPTER_DIGITS}}}", self.adapter):
+            raise ValueError(f'adapter must be "" or {ADAPTER_DIGITS} hexadecimal digits')
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -39,6 +44,6 @@ class EncoderSpec:
     @property
     def key(self) -> str:
         """A file name that no other spec has."""
-        settings = {name: value for name, value in asdict(self).items() if value is not False}
+        settings = {name: value for name, value in asdict(self).items() if value}
         digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
         return f"dinov2-small-{self.size}-{digest[:10]}"

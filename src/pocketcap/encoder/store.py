@@ -28,10 +28,11 @@ def encoder_file(spec: EncoderSpec | BackboneSpec, folder: Path | None = None, *
         # Imported here, because every later start is faster without them.
         from safetensors.numpy import load
 
+        from pocketcap.encoder.adapters import adapt
         from pocketcap.encoder.graph import build_encoder
         from pocketcap.encoder.weights import read_weights
 
-        model = build_encoder(load(read_weights(spec, folder, cache)), spec, int8=int8)
+        model = build_encoder(adapt(load(read_weights(spec, folder, cache)), spec), spec, int8=int8)
         write_bytes(path, model.SerializeToString())
     return path
 

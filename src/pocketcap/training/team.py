@@ -57,7 +57,8 @@ class Team:
         parcel: list[Any] = [self._outcome(work) if self.leads else None]
         with _in_touch():
             distributed.broadcast_object_list(parcel, 0)
-        return _raised(parcel[0])
+        result: Item = _raised(parcel[0])
+        return result
 
     def _outcome(self, work: Callable[[], Item]) -> Item | PocketcapError:
         try:
