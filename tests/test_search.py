@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pocketcap.search import SearchOptions, beam_search
+from pocketcap.search import SearchOptions, beam_search, repeats
 from pocketcap.vocabulary import END, UNKNOWN, Vocabulary
 
 VOCABULARY = Vocabulary(("<pad>", "<end>", "<unknown>", "a", "dog", "runs"), endings=(4, 5))
@@ -56,9 +56,17 @@ def test_the_unknown_word_and_a_dangling_end_are_passed_over():
     assert best.attention.argmax(1).tolist() == [END, A]
 
 
-@given(st.integers(0, 10_000), st.integers(1, 5), st.integers(1, 6))
-def test_every_caption_is_a_finished_sentence_within_the_limit(seed, beam, limit):
-    (best,) = search([random_table(seed)], beam=beam, max_words=limit)
+def test_a_phrase_is_not_said_twice():
+    chances = table(start={"a": 1}, a={"dog": 0.9, "runs": 0.1}, dog={"a": 1}, runs={"end": 1})
+    assert search([chances], beam=1, max_words=4)[0].tokens == (A, DOG, A, DOG)
+    assert search([chances], beam=1, no_repeat=2)[0].tokens == (A, DOG, A, RUNS)
+    assert repeats("a lake near a lake".split(), 2) and not repeats("a lake near a lake".split(), 3)
+
+
+@given(st.integers(0, 10_000), st.integers(1, 5), st.integers(1, 8), st.integers(0, 3))
+def test_every_caption_is_a_finished_sentence_within_the_limits(seed, beam, limit, phrase):
+    (best,) = search([random_table(seed)], beam=beam, max_words=limit, no_repeat=phrase)
+    assert not (phrase and repeats(best.tokens, phrase))
     assert 1 <= len(best.tokens) <= limit and min(best.tokens) > UNKNOWN
     assert best.tokens[-1] in VOCABULARY.endings
 

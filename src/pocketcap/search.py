@@ -29,6 +29,7 @@ class SearchOptions:
     beam: int = 3
     length_penalty: float = 0.7  # captions are ranked by log-probability / length ** length_penalty
     max_words: int = 40
+    no_repeat: int = 0  # no phrase of this many words may come twice; 0 allows any
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam <= MAX_BEAM:
@@ -37,6 +38,8 @@ class SearchOptions:
             raise ValueError(f"max_words must be from 1 to {MAX_WORDS}, not {self.max_words}")
         if not 0 <= self.length_penalty <= 3:
             raise ValueError(f"length_penalty must be from 0 to 3, not {self.length_penalty}")
+        if not 0 <= self.no_repeat <= MAX_WORDS:
+            raise ValueError(f"no_repeat must be from 0 to {MAX_WORDS}, not {self.no_repeat}")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ class _Beam(NamedTuple):
     log_prob: float
     attention: Floats  # of every row of that step
     before: "_Beam | None"
+    said: tuple[int, ...] = ()
 
 
 class _Search:
@@ -81,10 +85,14 @@ class _Search:
         scores = log_probs + np.array([beam.total for beam in before])[:, None]
 
         def extended(row: int, word: int) -> _Beam:
-            return _Beam(scores[row, word], word, row, log_probs.item(row, word), attention, before[row])
+            log_prob, said = log_probs.item(row, word), (*before[row].said, word)
+            return _Beam(scores[row, word], word, row, log_prob, attention, before[row], said)
 
         ended = [extended(row, END) for row, beam in enumerate(before) if self._endings[beam.word]]
         scores[:, : UNKNOWN + 1] = _NEVER
+        for row, beam in enumerate(before if options.no_repeat else ()):
+            for word in _would_repeat(beam.said, options.no_repeat):
+                scores[row, word] = _NEVER
         if length == options.max_words - 1:
             scores[:, ~self._endings] = _NEVER
         self.beams = []
@@ -152,6 +160,18 @@ def beam_search(
         parents = [photo * rows + beam.row for photo, search in enumerate(searches) for beam in search.beams]
         state = [part.take(parents, 0) for part in state]
     return [search.best() for search in searches]
+
+
+def _would_repeat(said: tuple[int, ...], phrase: int) -> list[int]:
+    """The words that would complete a phrase of this length for the second time."""
+    lead = phrase - 1
+    last = said[len(said) - lead :]
+    return [said[at + lead] for at in range(len(said) - lead) if said[at : at + lead] == last]
+
+
+def repeats(words: Sequence[object], phrase: int) -> bool:
+    phrases = [tuple(words[at : at + phrase]) for at in range(len(words) - phrase + 1)]
+    return len(set(phrases)) < len(phrases)
 
 
 def _trace(ending: _Beam) -> Hypothesis:

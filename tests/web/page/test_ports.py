@@ -125,7 +125,8 @@ def test_search_finds_pythons_captions_even_among_ties(run):
         table = table.round() if number % 2 else table
         endings = chance.choice(range(3, size), chance.integers(1, size - 2), replace=False).tolist()
         vocabulary = Vocabulary(("<pad>", "<end>", "<unknown>", *"abcdef")[:size], tuple(endings))
-        options = SearchOptions(int(chance.integers(1, 6)), chance.choice([0, 0.7, 2]).item(), number % 7 + 1)
+        beam, power = int(chance.integers(1, 6)), chance.choice([0, 0.7, 2]).item()
+        options = SearchOptions(beam, power, number % 7 + 1, no_repeat=number % 5)
 
         def step(words, state, table=table):
             return table[state[0], words], np.stack([state[0], words], 1).astype(np.float32), [words]
