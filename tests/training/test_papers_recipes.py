@@ -57,3 +57,12 @@ def test_the_default_limit_on_words_grows_to_fit_long_captions(name, lengths, li
     job = Job(None, "th", load_recipe(name), None, SimpleNamespace(say=print))
     corpus = SimpleNamespace(captions=[[["ก"] * length] for length in lengths])
     assert with_room_for_captions(job, corpus).recipe.search.max_words == limit
+
+
+@pytest.mark.parametrize(
+    ("name", "caption", "phrase"), [("fast", "abcd", 2), ("fast", "abcxabc", 4), ("ac-lite", "abcxabc", 0)]
+)
+def test_a_phrase_may_repeat_where_people_often_repeat_it(name, caption, phrase):
+    job = Job(None, "th", load_recipe(name), None, SimpleNamespace(say=print))
+    corpus = SimpleNamespace(captions=[[list(caption)], *[[list("abcd")]] * 4])
+    assert with_room_for_captions(job, corpus).recipe.search.no_repeat == phrase

@@ -10,6 +10,7 @@ from pocketcap import Captioner, PocketcapError
 from pocketcap.bundle import open_bundle
 from pocketcap.cli.app import build
 from pocketcap.training import train as training
+from pocketcap.training.run import STAGES
 
 
 def train(arguments):
@@ -125,3 +126,12 @@ def test_ctrl_c_leaves_a_usable_model_and_the_run_goes_on(own_set, monkeypatch, 
     assert "ball" in Captioner.load(out).caption(own_set.folder / "images" / "red30.png", always=True).text
     train(own_set.arguments(out))
     assert "resuming from step 60" in capsys.readouterr().err
+
+
+def test_a_whole_blend_gives_back_the_cross_entropy_model(own_set):
+    def weights(run):
+        return [(run / "stages" / stage / "step.float.onnx").read_bytes() for stage in STAGES]
+
+    train(own_set.arguments(own_set.folder / "blended", "--set", "self_critical.blend=1"))
+    (first, second), blended = weights(own_set.folder / "run"), weights(own_set.folder / "blended")
+    assert first != second and blended[0] == blended[1]

@@ -24,6 +24,7 @@ def model_card(manifest: Manifest) -> str:
         data.get("credit") or "No credit was given for the photos and captions.",
         f"Trained on {data.get('photos')} photos with {data.get('captions')} captions. "
         f"It knows {data.get('words')} words.",
+        *_inherited(manifest),
         "## Scores",
         *_scores(manifest.scores),
         "## Limits",
@@ -33,6 +34,21 @@ def model_card(manifest: Manifest) -> str:
         "- It cannot read text, money or medicine, or judge whether a road is safe.",
     ]
     return "\n\n".join(map(str, paragraphs)) + "\n"
+
+
+def _inherited(manifest: Manifest) -> list[str]:
+    parts = []
+    if start := manifest.data.get("started_from"):
+        parts.append(f"its decoder started from pocketcap's built-in model `{start}`")
+    if isinstance(manifest.encoder, EncoderSpec) and manifest.encoder.adapter:
+        parts.append(f"its encoder has pocketcap's adapter `{manifest.encoder.adapter}`")
+    if not parts:
+        return []
+    return [
+        f"This model inherits Flickr8k's terms, because {' and '.join(parts)}, which learned from Flickr8k's "
+        "training photos (Hodosh, Young and Hockenmaier, 2013). They are offered for research and "
+        "education, with no licence for redistribution."
+    ]
 
 
 def _sight(manifest: Manifest) -> str:

@@ -60,7 +60,7 @@ def train(
     from pocketcap.progress import Silence
     from pocketcap.text import language_tag
     from pocketcap.training.job import Job
-    from pocketcap.training.recipe import load_recipe
+    from pocketcap.training.recipe import load_recipe, request_for
     from pocketcap.training.subset import resembling
     from pocketcap.training.team import joined
     from pocketcap.training.train import train_run
@@ -76,7 +76,18 @@ def train(
         dataset.require_usable()
         threads = thread_count(threads, team.local_size)
         job = Job(
-            dataset, lang, plan, out, progress, threads, credit, cache_dir, encoder, team.device(device), team
+            dataset,
+            lang,
+            plan,
+            out,
+            progress,
+            threads,
+            credit,
+            cache_dir,
+            encoder,
+            team.device(device),
+            team,
+            request_for(recipe, changes or ()),
         )
         if resemble:
             job = resembling(job, resemble, subset)

@@ -1,7 +1,10 @@
 """Turn a run's checkpoints into bundles. It can be done again at any time, without training."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+
+from torch import Tensor
 
 from pocketcap.atomic import write_bytes
 from pocketcap.bundle import VOCABULARY, Bundle, Manifest
@@ -31,10 +34,13 @@ _PHOTOS_CHECKED = 4
 
 def finish(job: Job, run: Run, material: Material, model: Decoder) -> Bundle:
     """Export each stage's best model. The run's own model is the one that does best on val."""
-    stages = []
+    stages, earlier = [], None
     for name in STAGES:
         if (saved := Checkpoint.read(run.checkpoint(name))).best:
             saved.load_best(model, run.checkpoint(name))
+            if earlier:
+                blend(model, earlier, job.recipe.self_critical.blend)
+            earlier = saved.best
             stages.append(_write(job, material, model, run.stage(name), name))
     best = max(stages, key=lambda stage: stage.manifest.scores["val"]["cider"])
     manifest = best.manifest
@@ -50,6 +56,13 @@ def finish(job: Job, run: Run, material: Material, model: Decoder) -> Bundle:
             write_bytes(run.folder / TEST_CAPTIONS, to_json(texts))
     job.progress.say(f"The model is the one from the {best.folder.name} stage.")
     return write_bundle(run.folder, manifest, {name: best.read(name) for name in manifest.files})
+
+
+def blend(model: Decoder, earlier: Mapping[str, Tensor], share: float) -> None:
+    """Part of the way back undoes overfitting, and keeps the gain (Wortsman et al., 2022)."""
+    for name, weight in model.state_dict().items():
+        if weight.is_floating_point():
+            weight.lerp_(earlier[name].to(weight), share)
 
 
 def keep_best_so_far(job: Job, run: Run, material: Material, model: Decoder) -> None:
@@ -91,6 +104,8 @@ def _write(job: Job, material: Material, model: Decoder, folder: Path, stage: st
         "captions": sum(map(len, train.captions)),
         "words": vocabulary.size,
     }
+    if material.start:
+        data["started_from"] = material.start.folder.name
     recipe = asdict(job.recipe) | {"stage": stage}
     manifest = Manifest(
         job.lang, job.recipe.encoder, job.recipe.search, recipe, data, scores, regions=job.recipe.regions
@@ -106,4 +121,4 @@ def _through(encoder: Backbone, material: Material) -> Material:
         return replace(corpus, source=replace(corpus.source, encoder=encoder))
 
     test = encoded(material.test) if material.test else None
-    return Material(encoded(material.train), encoded(material.val), material.vocabulary, test)
+    return replace(material, train=encoded(material.train), val=encoded(material.val), test=test)

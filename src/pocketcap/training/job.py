@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pocketcap.bundle import Bundle
 from pocketcap.data.dataset import Dataset
 from pocketcap.progress import Progress
 from pocketcap.training.corpus import Corpus
@@ -24,6 +25,7 @@ class Job:
     encoder_folder: Path | None = None
     device: str = "auto"
     team: Team = field(default_factory=Team)
+    request: tuple[str, ...] = ()  # the recipe as the user gave it: see `request_for`
 
 
 @dataclass(frozen=True)
@@ -32,3 +34,4 @@ class Material:
     val: Corpus
     vocabulary: Vocabulary
     test: Corpus | None = None  # where it is scored from cached features
+    start: Bundle | None = None  # the built-in model that the decoder starts from

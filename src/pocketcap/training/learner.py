@@ -1,7 +1,7 @@
 """One step of training, in mixed precision, alone or in a team."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import nn
@@ -9,7 +9,8 @@ from torch import nn
 from pocketcap.nn import Decoder
 from pocketcap.nn.device import device_of, half_precision, precision
 from pocketcap.training.objectives import Loss, Objective
-from pocketcap.training.schedule import Schedule, new_optimiser
+from pocketcap.training.optimiser import new_optimiser
+from pocketcap.training.schedule import Schedule
 from pocketcap.training.team import Team
 
 
@@ -25,8 +26,15 @@ class _Graded(nn.Module):
 
 
 class Learner:
-    def __init__(self, model: Decoder, objective: Objective, schedule: Schedule, team: Team) -> None:
-        self.optimiser = new_optimiser(model, schedule)
+    def __init__(
+        self,
+        model: Decoder,
+        objective: Objective,
+        schedule: Schedule,
+        team: Team,
+        rates: Mapping[str, float] | None = None,
+    ) -> None:
+        self.optimiser = new_optimiser(model, schedule, rates or {})
         self._model, self._schedule, self._team = model, schedule, team
         self._graded, self._device = team.averaging(_Graded(model, objective)), device_of(model)
         # Small gradients vanish in float16 unless the loss is scaled up first.
@@ -48,7 +56,7 @@ class Learner:
 
     def update(self, learning_rate: float) -> None:
         for group in self.optimiser.param_groups:
-            group["lr"] = group.get("share", 1) * learning_rate
+            group["lr"] = group["share"] * learning_rate
         nn.utils.clip_grad_norm_(self._model.parameters(), self._schedule.clip, foreach=True)
         self._scaler.step(self.optimiser)
         self._scaler.update()

@@ -1,6 +1,7 @@
 """From a job's photos and captions to what a decoder learns from."""
 
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from pocketcap.encoder import cache_folder
 from pocketcap.encoder.backbone import BackboneSpec, for_crops
 from pocketcap.errors import ImageError, PocketcapError
 from pocketcap.nn.device import pick_device
-from pocketcap.search import MAX_WORDS, SearchOptions
+from pocketcap.search import MAX_WORDS, SearchOptions, repeats
 from pocketcap.training.cache import FeatureCache
 from pocketcap.training.corpus import Corpus
 from pocketcap.training.embedders import open_embedder
@@ -27,7 +28,10 @@ from pocketcap.training.sources import (
     Source,
     crop_rows,
 )
+from pocketcap.training.warm_start import built_in_start
 from pocketcap.vocabulary import UNKNOWN, Vocabulary
+
+_MOST_REPEATING = 0.1  # the share of training captions that `search.no_repeat` may rule out
 
 
 def require_photos(train: int, val: int) -> None:
@@ -49,7 +53,8 @@ def prepare(job: Job, train: Keyed, val: Keyed) -> Material:
     require_photos(len(learned), len(held_out))
     if len(set(job.team.all_do(lambda: len(learned)))) > 1:
         raise PocketcapError("some training photos can be read on one machine, and not on another.")
-    return Material(learned, held_out, _vocabulary(learned, recipe.text), tested if len(tested) else None)
+    vocabulary, start = _vocabulary(learned, recipe.text), built_in_start(recipe, job.lang)
+    return Material(learned, held_out, vocabulary, tested if len(tested) else None, start)
 
 
 def _open_together(job: Job, keyed: Keyed) -> Source:
@@ -69,14 +74,18 @@ def _augmented(job: Job, train: Keyed) -> list[tuple[str, ...]]:
 
 
 def with_room_for_captions(job: Job, train: Corpus) -> Job:
-    """Raise the default limit on a caption's length to fit 99% of train: Thai has a token for each letter."""
-    search = job.recipe.search
-    lengths = [len(words) for captions in train.captions for words in captions]
-    needed = min(int(np.percentile(lengths, 99, method="higher")), MAX_WORDS)
-    if search.max_words != SearchOptions().max_words or needed <= search.max_words:
-        return job
-    job.progress.say(f"The captions are long, so search.max_words is {needed}.")
-    return replace(job, recipe=replace(job.recipe, search=replace(search, max_words=needed)))
+    """Loosen the search's limits to fit what people wrote: Thai has a token for each letter."""
+    search, written = job.recipe.search, [words for captions in train.captions for words in captions]
+    needed = min(int(np.percentile(list(map(len, written)), 99, method="higher")), MAX_WORDS)
+    if search.max_words == SearchOptions().max_words and needed > search.max_words:
+        job.progress.say(f"The captions are long, so search.max_words is {needed}.")
+        search = replace(search, max_words=needed)
+    phrase = search.no_repeat
+    while 0 < phrase < MAX_WORDS and fmean(repeats(words, phrase) for words in written) > _MOST_REPEATING:
+        phrase += 1
+    if phrase > search.no_repeat:
+        job.progress.say(f"The captions repeat short phrases, so search.no_repeat is {phrase}.")
+    return replace(job, recipe=replace(job.recipe, search=replace(search, no_repeat=phrase)))
 
 
 def _vocabulary(corpus: Corpus, text: Text) -> Vocabulary:

@@ -78,16 +78,17 @@ class SelfCriticalLoss:
     def __call__(self, model: Decoder, items: Sequence[int]) -> Loss:
         model.eval()  # no dropout, so that the model which is graded is the one which wrote the samples
         regions, count = self._corpus.regions(items).to(device_of(model)), self._settings.samples
-        tokens = sample(model, regions, count, self._max_words)
+        temperature = self._settings.temperature
+        tokens = sample(model, regions, count, self._max_words, temperature)
         rewards = self.rewards(items, tokens)
         if self._settings.baseline == "greedy":
-            baseline = self.rewards(items, sample(model, regions, 1, self._max_words, greedy=True))
+            baseline = self.rewards(items, sample(model, regions, 1, self._max_words, temperature=0))
         else:
             baseline = (rewards.sum(1, keepdim=True) - rewards) / (count - 1)
         torch.clear_autocast_cache()  # the copies of the weights that sampling made have no gradients
         real = tokens != PAD
         advantage = (rewards - baseline).unsqueeze(2).expand_as(tokens)[real]
-        loss = (surprise(model(*regions, tokens), tokens[real]) * advantage).mean()
+        loss = (surprise(model(*regions, tokens) / temperature, tokens[real]) * advantage).mean()
         return Loss(loss, 100 * rewards.mean().item(), len(advantage))
 
     def rewards(self, photos: Sequence[int], tokens: Tensor) -> Tensor:
@@ -102,8 +103,8 @@ class SelfCriticalLoss:
 
 
 @torch.no_grad()
-def sample(model: Decoder, regions: Regions, count: int, max_words: int, *, greedy: bool = False) -> Tensor:
-    """`count` captions for each photo: (photos, count, length), with PAD after END."""
+def sample(model: Decoder, regions: Regions, count: int, max_words: int, temperature: float = 1) -> Tensor:
+    """(photos, count, length), with PAD after END. A `temperature` of 0 gives the greedy caption."""
     memory, state = model.start(*regions)
     state = repeat_rows(state, count)
     tokens = torch.full((len(regions.features), count, max_words + 1), PAD, device=regions.mask.device)
@@ -113,7 +114,7 @@ def sample(model: Decoder, regions: Regions, count: int, max_words: int, *, gree
     for position in range(max_words + 1):
         logits, _, state = model.step(words.flatten(), memory, state)
         logits[:, PAD] = -torch.inf
-        words = (logits.argmax(1) if greedy else _draw(logits)).view_as(words)
+        words = (_draw(logits / temperature) if temperature else logits.argmax(1)).view_as(words)
         tokens[photos, :, position] = words.where(going, PAD)
         going &= words != END
         if not (keep := going.any(1)).all():  # a photo costs nothing once all of its captions have ended

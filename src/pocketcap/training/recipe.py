@@ -54,6 +54,7 @@ class Recipe:
     regions: RegionSpec = field(default_factory=RegionSpec)
     paraphrase: ParaphraseSpec = field(default_factory=ParaphraseSpec)
     rescore: RescoreSpec = field(default_factory=RescoreSpec)  # for captioning; training does not read it
+    warm_start: bool = False  # from the built-in model that has this encoder and decoder, if there is one
 
     def __post_init__(self) -> None:
         within(self, 0, 2**32 - 1, "seed")
@@ -130,6 +131,11 @@ def load_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
         return fill(Recipe, table)
     except (ValueError, OSError, RecursionError) as error:
         raise PocketcapError(f"{where}: {error}") from error
+
+
+def request_for(name: str, changes: Sequence[str] = ()) -> tuple[str, ...]:
+    """What the user said to get a recipe, without what the built-in recipes add to it."""
+    return (name if name in BUILT_IN else Path(name).read_text(encoding="utf-8-sig"), *changes)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -73,7 +73,19 @@ class Run:
     def _visible_files(self) -> bool:
         return any(not path.name.startswith(".") for path in self.folder.glob("*"))
 
-    def begin(self, lang: str, recipe: Recipe, data: str, *, overwrite: bool) -> None:
+    def recipe_for(self, request: Sequence[str]) -> Recipe | None:
+        """What `request` meant when this run began. The built-in recipes improve with each release."""
+        if (
+            request
+            and (self.folder / _RECORD).exists()
+            and (record := self._read()).get("request") == [*request]
+        ):
+            return fill(Recipe, record["recipe"])
+        return None
+
+    def begin(
+        self, lang: str, recipe: Recipe, data: str, request: Sequence[str] = (), *, overwrite: bool
+    ) -> None:
         """Take up the run that is here if it is the same training, and otherwise refuse or start anew."""
         if (self.folder / _RECORD).exists() and not overwrite:
             self._record = self._read()
@@ -86,7 +98,13 @@ class Run:
                 shutil.rmtree(self.folder / "stages")
             for graph in self.folder.glob("*.onnx"):
                 graph.unlink()
-        self._record = {"format": FORMAT, "lang": lang, "recipe": asdict(recipe), "data": data}
+        self._record = {
+            "format": FORMAT,
+            "lang": lang,
+            "recipe": asdict(recipe),
+            "data": data,
+            "request": request,
+        }
         self.mark(finished=False)
 
     def mark(self, *, finished: bool) -> None:

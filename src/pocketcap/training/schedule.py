@@ -1,12 +1,7 @@
-"""The settings of a training stage, and the optimiser and learning rate that follow from them."""
+"""The settings of a training stage, and the learning rate that follows from them."""
 
 import math
 from dataclasses import dataclass
-
-import torch
-
-from pocketcap.nn import Decoder
-from pocketcap.nn.tuned import Tuned
 
 
 def within(settings: object, low: float, high: float, *names: str) -> None:
@@ -32,6 +27,7 @@ class Schedule:
     min_steps: int = 1  # an epoch goes through a small dataset again until it has this many
     bfloat16: bool = True  # where the processor has it
     optimiser: str = "adam"
+    muon_rate: float = 1.0  # of the hidden matrices under "muon", as a multiple of the learning rate
     momentum: float = 0.0  # of sgd and rmsprop
     clip: float = 1.0  # the gradient's largest norm
     decay: str = "cosine"
@@ -44,8 +40,8 @@ class Schedule:
         within(self, 1, 100_000, "batch", "patience", "min_steps", "decay_epochs")
         within(self, 0, 10 if self.optimiser == "sgd" else 1, "learning_rate")
         within(self, 0, 1, "warm_up", "weight_decay", "momentum", "decay_factor")
-        within(self, 0.001, 1e6, "clip")
-        _among(self, "optimiser", "adam", "sgd", "rmsprop")
+        within(self, 0.001, 1e6, "clip", "muon_rate")
+        _among(self, "optimiser", "adam", "muon", "sgd", "rmsprop")
         _among(self, "decay", "cosine", "none", "linear", "steps", "inverse-root")
         _among(self, "choose_by", "cider", "bleu4")
 
@@ -73,9 +69,13 @@ class SelfCritical(Schedule):
     warm_up: float = 0.02
     samples: int = 5
     baseline: str = "mean"
+    temperature: float = 1.0  # below 1, samples are more like the captions that search finds
+    blend: float = 0.0  # the share of the cross-entropy weights that is averaged back in at the end
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        within(self, 0.05, 2, "temperature")
+        within(self, 0, 1, "blend")
         _among(self, "baseline", "mean", "greedy")
         within(self, 2 if self.baseline == "mean" else 1, 100, "samples")
 
@@ -93,24 +93,3 @@ def learning_rate(schedule: Schedule, step: int, steps: int) -> float:
         "inverse-root": math.sqrt(max(warm, 1) / (step + 1)),
     }
     return schedule.learning_rate * shares[schedule.decay]
-
-
-def new_optimiser(model: Decoder, schedule: Schedule) -> torch.optim.Optimizer:
-    """Each group's "share" is what its learning rate is of the schedule's."""
-    parts: list[tuple[torch.nn.Module, float]] = [(model, 1.0)]
-    if isinstance(model, Tuned):
-        parts = [(model.decoder, 1.0), (model.encoder, model.encoder.spec.tune_rate)]
-    groups = [
-        {
-            "params": [each for each in part.parameters() if (each.dim() > 1) == decays],
-            "weight_decay": schedule.weight_decay * decays,
-            "share": share,
-        }
-        for part, share in parts
-        for decays in (True, False)
-    ]
-    if schedule.optimiser == "sgd":
-        return torch.optim.SGD(groups, momentum=schedule.momentum)
-    if schedule.optimiser == "rmsprop":
-        return torch.optim.RMSprop(groups, momentum=schedule.momentum)
-    return torch.optim.AdamW(groups, fused=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 import torch
@@ -29,6 +29,7 @@ from pocketcap.training.objectives import (
 )
 from pocketcap.training.run import STAGES, Run, fingerprint
 from pocketcap.training.validation import Validation
+from pocketcap.training.warm_start import gentle_rates, warm_start
 
 _SAMPLES_SHOWN = 2
 
@@ -39,16 +40,17 @@ def train_run(job: Job, *, overwrite: bool = False) -> Bundle | None:
     run, device, team = Run(job.out), pick_device(job.device), job.team
     with ExitStack() as stack:
         team.from_leader(lambda: stack.enter_context(run.locked()))
+        if not overwrite:
+            job = replace(
+                job, recipe=job.team.from_leader(partial(run.recipe_for, job.request)) or job.recipe
+            )
         train, val = with_keys(job.dataset.train, job.progress), with_keys(job.dataset.val, job.progress)
         if _take_up(job, run, train, val, overwrite=overwrite):
             job.progress.say(f"{job.out}: already finished. To train it again, add --overwrite.")
             return open_bundle(job.out) if team.leads else None
         material = prepare(job, train, val)
         job = with_room_for_captions(job, material.train)
-        torch.manual_seed(job.recipe.seed)
-        model = job.recipe.new_model(len(material.vocabulary)).to(device)
-        if job.recipe.cross_entropy.word_prior:
-            start_from_word_counts(model, material.train, material.vocabulary)
+        model = _first_model(job, material, device)
         try:
             _fit_stages(job, run, material, model)
             if not team.leads:
@@ -64,6 +66,23 @@ def train_run(job: Job, *, overwrite: bool = False) -> Bundle | None:
         return bundle
 
 
+def _first_model(job: Job, material: Material, device: torch.device) -> Decoder:
+    torch.manual_seed(job.recipe.seed)
+    model = job.recipe.new_model(len(material.vocabulary)).to(device)
+    if material.start:
+        job.progress.say(
+            f"Starting from the built-in model {material.start.folder.name}, which has seen Flickr8k's "
+            "training photos and passes on their terms. To start from nothing: --set warm_start=false"
+        )
+        warm_start(model, material.start, material.train, material.vocabulary)
+        return model
+    if job.recipe.warm_start:
+        job.progress.say("Starting from nothing, for no built-in model has this encoder and decoder.")
+    if job.recipe.cross_entropy.word_prior:
+        start_from_word_counts(model, material.train, material.vocabulary)
+    return model
+
+
 def _take_up(job: Job, run: Run, train: Keyed, val: Keyed, *, overwrite: bool) -> bool:
     """Whether the run is finished already."""
     data = fingerprint(train, val)
@@ -73,7 +92,7 @@ def _take_up(job: Job, run: Run, train: Keyed, val: Keyed, *, overwrite: bool) -
     require_photos(len(train), len(val))
 
     def begin() -> bool:
-        run.begin(job.lang, job.recipe, data, overwrite=overwrite)
+        run.begin(job.lang, job.recipe, data, job.request, overwrite=overwrite)
         if not run.finished:
             _save_splits(job, train)
         return run.finished
@@ -116,7 +135,10 @@ def _fit_stages(job: Job, run: Run, material: Material, model: Decoder) -> None:
         history[name] = positions[number].epochs
         if not positions[number].finished:
             objective = loss(material.train, material.vocabulary, recipe)
-            stage = Stage(name, objective, schedule, (recipe.seed, number), run.checkpoint(name), job.team)
+            rates = gentle_rates(model, material.train) if material.start else {}
+            stage = Stage(
+                name, objective, schedule, (recipe.seed, number), run.checkpoint(name), job.team, rates
+            )
             fit(model, stage, partial(validate, name), job.progress)
         job.team.from_leader(partial(Checkpoint.read, run.checkpoint(name))).load_best(
             model, run.checkpoint(name)
