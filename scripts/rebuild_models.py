@@ -3,6 +3,7 @@
     python scripts/rebuild_models.py FLICKR8K
 
 FLICKR8K holds images/, splits/, captions/en.txt and captions/as.txt. Finished runs are not trained again.
+Other options go to `train`. For a new adapter too, run rebuild_adapter.py first.
 """
 
 import argparse
@@ -26,19 +27,26 @@ CREDITS = {
     "as": f"{FLICKR8K} The Assamese captions, test references included, are model-translated from the "
     "English ones and unchecked by a native speaker.",
 }
+# English starts from nothing. Assamese starts from English, and so needs fewer epochs.
+CHANGES = {
+    "en-fast": ["warm_start=false", "self_critical.epochs=6"],
+    "as-fast": ["cross_entropy.epochs=4", "self_critical.epochs=6"],
+    "en-best": ["warm_start=false", "self_critical.epochs=6"],
+    "as-best": ["cross_entropy.epochs=4"],
+}
 
 
-def rebuild(data: Path, runs: Path, lang: str, tier: str) -> None:
+def rebuild(data: Path, runs: Path, lang: str, tier: str, more: list[str]) -> None:
     run, embedded = runs / f"{lang}-{tier}", EMBEDDED / f"{lang}-{tier}"
-    inputs = [data / "images", data / "captions" / f"{lang}.txt", "--splits", data / "splits"]
-    options = ["--lang", lang, "--recipe", tier, "--credit", CREDITS[lang], "--out", run]
-    options += ["--set", "self_critical.epochs=4"]  # one more than `fast` has by default
-    if status := subprocess.call([sys.executable, "-m", "pocketcap", "train", *map(str, inputs + options)]):
-        sys.exit(status)
-    if embedded.exists():
+    if embedded.exists():  # with it gone, Assamese starts from the new English model
         before = open_bundle(embedded).manifest.scores["val"]["cider"]
         print(f"{embedded.name} had val CIDEr-D {before:.1f}. Commit the new model only if it is better.")
         shutil.rmtree(embedded)
+    inputs = [data / "images", data / "captions" / f"{lang}.txt", "--splits", data / "splits"]
+    options = ["--lang", lang, "--recipe", tier, "--credit", CREDITS[lang], "--out", run]
+    options += [*(f"--set={change}" for change in CHANGES[run.name]), *more]
+    if status := subprocess.call([sys.executable, "-m", "pocketcap", "train", *map(str, inputs + options)]):
+        sys.exit(status)
     copy_bundle(open_bundle(run), embedded, with_encoder=False)
 
 
@@ -46,10 +54,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("flickr8k", type=Path)
     parser.add_argument("--runs", type=Path, default=Path("runs"), help="where the runs are kept")
-    arguments = parser.parse_args()
-    for tier in TIERS:
+    parser.add_argument("--tier", choices=TIERS, help="default: both")
+    arguments, more = parser.parse_known_args()
+    for tier in [arguments.tier] if arguments.tier else TIERS:
         for lang in CREDITS:
-            rebuild(arguments.flickr8k, arguments.runs, lang, tier)
+            rebuild(arguments.flickr8k, arguments.runs, lang, tier, more)
 
 
 if __name__ == "__main__":
