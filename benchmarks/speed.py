@@ -1,119 +1,193 @@
-"""Both tiers against AC-Lite as published: JPEG to text on one thread. Also start-up time and memory.
+"""Both tiers against their peers and against the processor's limit, from JPEG to text on one thread.
 
-    python benchmarks/speed.py FOLDER_OF_JPEGS
+    python benchmarks/speed.py FOLDER_OF_JPEGS [--plot speed.png]
 
 The systems take turns in rounds, so that a change in the machine's speed meets them all. Needs the
-`papers` extra, and Linux for the memory figure.
+`papers` extra, two cores, and Linux for the memory figure.
 """
 
 import argparse
-import statistics
+import io
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean, median, quantiles
+from typing import Any
 
+import numpy as np
+import peer_graphs
+import peers
 import torch
-import torchvision
+from matplotlib.figure import Figure
+from PIL import Image
 
 from pocketcap import Captioner
-from pocketcap.images import load_pixels
-from pocketcap.nn.ac_lite import AcLite
-from pocketcap.vocabulary import END
+from pocketcap.encoder import encoder_file
+from pocketcap.training.cost import count_cost
+from pocketcap.training.recipe import load_recipe
 
-ROUNDS = 10
+Times = dict[str, list[float]]  # in milliseconds
+Turn = tuple[Callable[[Any], object], Sequence[Any]]  # some work, and what to give it
 
-# A forked child inherits its parent's ru_maxrss, so the child reports its own peak.
-MEASURED = """
-import atexit, pathlib, sys
-status = pathlib.Path("/proc/self/status")
-atexit.register(lambda: print(status.read_text().split("VmHWM:")[1].split()[0], file=sys.stderr))
-from pocketcap.cli import main
-main()
-"""
+ROUNDS = 20
+SIDE = 1024
+TIERS = ("fast", "best")
 
 
-class PublishedAcLite:
-    """ShuffleNetV2 x1.5, 196 regions, width 512, 12,912 words, beam 6, 16 steps. Random weights."""
-
-    BEAM, STEPS, WORDS = 6, 16, 12_912
-
-    def __init__(self) -> None:
-        *trunk, _classifier = torchvision.models.shufflenet_v2_x1_5().children()
-        self.encoder = torch.nn.Sequential(*trunk, torch.nn.AdaptiveAvgPool2d(14)).eval()
-        self.decoder = AcLite(1024, self.WORDS).eval()
-
-    @torch.inference_mode()
-    def __call__(self, jpeg: bytes) -> str:
-        pixels = torch.tensor(load_pixels(jpeg, 224)).permute(2, 0, 1)[None] / 127.5 - 1
-        features = self.encoder(pixels).flatten(2).transpose(1, 2)
-        memory, state = self.decoder.start(
-            features, torch.ones(1, 196, dtype=torch.bool), torch.ones(1, 196, 4)
-        )
-        captions, totals = torch.tensor([[END]]), torch.zeros(1)
-        for _ in range(self.STEPS):
-            logits, _, state = self.decoder.step(captions[:, -1], memory, state)
-            totals, picks = (totals[:, None] + logits.log_softmax(1)).flatten().topk(self.BEAM)
-            parents = picks // self.WORDS
-            captions = torch.cat([captions[parents], picks[:, None] % self.WORDS], 1)
-            state = tuple(part[parents] for part in state)
-        return " ".join(map(str, captions[0].tolist()))
-
-
-def latencies(systems: dict[str, Callable[[bytes], object]], jpegs: list[bytes]) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {name: [] for name in systems}
-    for first in range(ROUNDS):
-        for name, caption in systems.items():
-            caption(jpegs[first - 1])  # warms the CPU's caches
-            for jpeg in jpegs[first::ROUNDS]:
+def in_rounds(turns: Mapping[str, Turn], rounds: int = ROUNDS) -> Times:
+    times: Times = {name: [] for name in turns}
+    for first in range(rounds):
+        for name, (work, inputs) in turns.items():
+            work(inputs[first - 1])  # warms the CPU's caches
+            for each in inputs[first::rounds]:
                 began = time.perf_counter()
-                caption(jpeg)
+                work(each)
                 times[name].append(1000 * (time.perf_counter() - began))
     return times
 
 
-def first_caption(photo: Path, lang: str, tier: str) -> tuple[float, float]:
-    """Seconds from starting a new process to its first line, and its peak memory in MB."""
-    command = [sys.executable, "-c", MEASURED, "caption", str(photo), "--lang", lang, "--tier", tier]
+def first_caption(name: str, folder: Path, photo: Path) -> tuple[float, float]:
+    """Seconds from starting a new process to its first caption, and its peak memory in MB."""
     began = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout and process.stderr
-        process.stdout.readline()
-        seconds = time.perf_counter() - began
-        return seconds, int(process.stderr.read().split()[-1]) * 1024 / 1e6
+    with subprocess.Popen(
+        [sys.executable, peers.__file__, name, folder, photo], stdout=subprocess.PIPE
+    ) as child:
+        assert child.stdout
+        peak = int(child.stdout.readline())
+        return time.perf_counter() - began, peak * 1024 / 1e6
+
+
+def megabytes(name: str, folder: Path) -> float:
+    if name in TIERS:
+        bundle = Captioner.load(tier=name).bundle
+        files = [*bundle.folder.iterdir(), encoder_file(bundle.manifest.encoder)]
+    else:
+        files = list(folder.glob("*.onnx"))
+    weights = (each.nbytes for part in peers.ac_lite_modules(14) for each in part.parameters())
+    return (sum(path.stat().st_size for path in files) or sum(weights)) / 1e6
+
+
+def large_jpeg(jpeg: bytes) -> bytes:
+    """12 megapixels, with grain so that it is as large a file as a phone's."""
+    pixels = np.asarray(Image.open(io.BytesIO(jpeg)).convert("RGB").resize((4000, 3000)))
+    grain = np.random.default_rng(0).integers(-8, 9, (3000, 4000, 1), np.int16)
+    Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(
+        file := io.BytesIO(), "JPEG", quality=90
+    )
+    return file.getvalue()
+
+
+def decode_reduced(jpeg: bytes) -> None:
+    image = Image.open(io.BytesIO(jpeg))
+    image.draft("RGB", (224, 224))
+    image.load()
+
+
+def workloads(tier: str, paths: Sequence[Path]) -> list[tuple[str, float]]:
+    """Ratios for a folder, a large photo and a second language."""
+    one, two = (Captioner.load(tier=tier, threads=threads) for threads in (1, 2))
+    assamese, jpegs = Captioner.load(lang="as", tier=tier), [path.read_bytes() for path in paths[:ROUNDS]]
+    large, sights = [large_jpeg(jpeg) for jpeg in jpegs], [one.see(jpeg) for jpeg in jpegs]
+    turns: dict[str, Turn] = {
+        "large": (one.caption, large),
+        "decoding": (decode_reduced, large),
+        "small": (one.caption, jpegs),
+        "seeing": (assamese.see, jpegs),
+        "whole": (assamese.caption, jpegs),
+        "second": (assamese.caption, sights),
+    }
+    ms = {name: median(each) for name, each in in_rounds(turns).items()}
+    pairs = [[folder_seconds(each, paths) for each in (one, two)] for _ in range(7)]
+    return [
+        ("a folder, two cores against one", median(alone / both for alone, both in pairs)),
+        (
+            "12 megapixels, against reduced decoding and a small photo",
+            ms["large"] / (ms["decoding"] + ms["small"]),
+        ),
+        ("a second language, as a share of a whole caption", ms["second"] / ms["whole"]),
+        ("all but decoding the JPEG and encoding it, as a share", 1 - ms["seeing"] / ms["whole"]),
+    ]
+
+
+def folder_seconds(captioner: Captioner, paths: Sequence[Path]) -> float:
+    began = time.perf_counter()
+    list(captioner.caption_many(paths))
+    return time.perf_counter() - began
+
+
+def draw(times: Times, limit: float, path: Path) -> None:
+    figure = Figure(figsize=(8, 3), layout="constrained")
+    axes = figure.subplots()
+    names, medians = ["The limit for fast", *times], [limit, *map(median, times.values())]
+    colours = ["0.6", *("#0072b2" if name in TIERS else "#d55e00" for name in times)]
+    axes.bar_label(axes.barh(names, medians, color=colours), fmt="%.1f", padding=3)
+    axes.set_xlabel("Median milliseconds from JPEG to text, on one thread")
+    axes.invert_yaxis()
+    axes.margins(x=0.08)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def against_peers(paths: Sequence[Path], scratch: Path, plot: Path | None) -> None:
+    jpegs, fast = [path.read_bytes() for path in paths], Captioner.load(tier="fast")
+    words = round(fmean(len(result.words) for result in fast.caption_many(jpegs, always=True)))
+    manifest = fast.bundle.manifest
+    recipe = replace(load_recipe("fast"), encoder=manifest.encoder)
+    macs = count_cost(recipe, fast.bundle.vocabulary.size, words, manifest.search.beam)["macs"]["total"]
+    folders = {name: scratch / name for name in peers.SYSTEMS}
+    for folder in folders.values():
+        folder.mkdir()
+    peer_graphs.write_ac_lite(folders["AC-Lite at its best"])
+    peer_graphs.write_vit_and_gpt2(folders["ViT and GPT-2"], words)
+
+    product = peer_graphs.square_product(SIDE)
+    turns: dict[str, Turn] = {name: (load(folders[name]), jpegs) for name, load in peers.SYSTEMS.items()}
+    turns["product"] = lambda rows: product(rows=rows), [np.ones((SIDE, SIDE), np.uint8)] * len(jpegs)
+    times = in_rounds(turns)
+    rate = SIDE**3 / median(times.pop("product"))
+    limit = macs / rate
+
+    print(f"{len(paths)} photos, {words} words a caption, VNNI: {torch.cpu._is_vnni_supported()}")
+    print(
+        f"The limit: {macs / 1e9:.2f} G multiply-accumulates at {rate / 1e6:.0f} G a second, {limit:.1f} ms\n"
+    )
+    print(
+        "| System | Median, ms | 95th percentile | Photos a second | First caption, s | Peak, MB | Size, MB |"
+    )
+    print("|---" + "|--:" * 6 + "|")
+    for name, each in times.items():
+        seconds, peaks = zip(*(first_caption(name, folders[name], path) for path in paths[:3]), strict=True)
+        print(
+            f"| {name} | {median(each):.1f} | {quantiles(each, n=20)[-1]:.1f} | {1000 / fmean(each):.1f} "
+            f"| {median(seconds):.2f} | {max(peaks):.0f} | {megabytes(name, folders[name]):.0f} |"
+        )
+    print()
+    for tier in TIERS:
+        for peer in (name for name in times if name not in TIERS):
+            print(f"{tier}, times as fast as {peer}: {median(times[peer]) / median(times[tier]):.2f}")
+    print(f"fast, times as slow as the limit: {median(times['fast']) / limit:.2f}")
+    if plot:
+        draw(times, limit, plot)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--photos", type=int, default=100)
-    parser.add_argument("--lang", default="en")
+    parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     paths = sorted(arguments.folder.glob("*.jpg"))[: arguments.photos]
     if len(paths) < ROUNDS:
         parser.error(f"{arguments.folder}: needs at least {ROUNDS} .jpg files")
-
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # random weights make denormal numbers, which would slow AC-Lite unfairly
-    systems: dict[str, Callable[[bytes], object]] = {
-        tier: Captioner.load(lang=arguments.lang, tier=tier, threads=1).caption for tier in ("fast", "best")
-    }
-    times = latencies(systems | {"AC-Lite": PublishedAcLite()}, [path.read_bytes() for path in paths])
-
-    print(f"{len(paths)} photos, one thread, VNNI: {'yes' if torch.cpu._is_vnni_supported() else 'no'}\n")
-    print("| System | Median, ms | 95th percentile | Against AC-Lite | First caption, s | Peak, MB |")
-    print("|---" * 6 + "|")
-    for name, each in times.items():
-        median, slow = statistics.median(each), statistics.quantiles(each, n=20)[-1]
-        start = " | "
-        if name in systems:
-            seconds, peaks = zip(
-                *(first_caption(path, arguments.lang, name) for path in paths[:5]), strict=True
-            )
-            start = f"{statistics.median(seconds):.2f} | {max(peaks):.0f}"
-        ratio = statistics.median(times["AC-Lite"]) / median
-        print(f"| {name} | {median:.1f} | {slow:.1f} | {ratio:.1f} times as fast | {start} |")
+    with tempfile.TemporaryDirectory() as scratch:
+        against_peers(paths, Path(scratch), arguments.plot)
+    for tier in TIERS:
+        for name, ratio in workloads(tier, paths):
+            print(f"{tier}, {name}: {ratio:.2f}")
 
 
 if __name__ == "__main__":
