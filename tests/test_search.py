@@ -60,7 +60,7 @@ def test_a_phrase_is_not_said_twice():
     chances = table(start={"a": 1}, a={"dog": 0.9, "runs": 0.1}, dog={"a": 1}, runs={"end": 1})
     assert search([chances], beam=1, max_words=4)[0].tokens == (A, DOG, A, DOG)
     assert search([chances], beam=1, no_repeat=2)[0].tokens == (A, DOG, A, RUNS)
-    assert repeats("a lake near a lake".split(), 2) and not repeats("a lake near a lake".split(), 3)
+    assert repeats((A, DOG, RUNS, A, DOG), 2) and not repeats((A, DOG, RUNS, A, DOG), 3)
 
 
 @given(st.integers(0, 10_000), st.integers(1, 5), st.integers(1, 8), st.integers(0, 3))

@@ -10,7 +10,7 @@ from pocketcap.cli.app import build
 
 @pytest.mark.parametrize(
     ("lang", "tier", "photos", "floor"),
-    [("en", "fast", 1000, 60), ("en", "best", 1000, 73), ("as", "fast", 500, 57), ("as", "best", 500, 71)],
+    [("en", "fast", 1000, 71), ("en", "best", 1000, 78), ("as", "fast", 500, 70), ("as", "best", 500, 78)],
 )
 def test_an_embedded_model_reaches_its_floor(flickr8k, capsys, lang, tier, photos, floor):
     data = [flickr8k / "images", flickr8k / "captions" / f"{lang}.txt", "--splits", flickr8k / "splits"]
