@@ -96,7 +96,6 @@ def workloads(tier: str, paths: Sequence[Path]) -> list[tuple[str, float]]:
         "large": (one.caption, large),
         "decoding": (decode_reduced, large),
         "small": (one.caption, jpegs),
-        "seeing": (assamese.see, jpegs),
         "whole": (assamese.caption, jpegs),
         "second": (assamese.caption, sights),
     }
@@ -109,7 +108,6 @@ def workloads(tier: str, paths: Sequence[Path]) -> list[tuple[str, float]]:
             ms["large"] / (ms["decoding"] + ms["small"]),
         ),
         ("a second language, as a share of a whole caption", ms["second"] / ms["whole"]),
-        ("all but decoding the JPEG and encoding it, as a share", 1 - ms["seeing"] / ms["whole"]),
     ]
 
 

@@ -31,7 +31,7 @@ class Numbered:
         return Regions(FEATURES[photos], torch.ones(len(photos), 4, dtype=torch.bool), boxes)
 
 
-def fixed_samples(model, regions, count, max_words):
+def fixed_samples(model, regions, count, max_words, temperature):
     parts = [Part(photo, (WORDS * 2)[photo : photo + 3]) for photo in regions.boxes[:, 0, 0].tolist()]
     return targets(parts, VOCABULARY, max_words)
 

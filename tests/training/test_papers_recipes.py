@@ -32,7 +32,7 @@ def test_a_papers_decoder_can_read_the_default_encoder():
     [
         ("aoanet", "decoder.width=100", "8 does not divide 100"),
         ("ac-lite", "decoder.dropout=1", "decoder.dropout must be"),
-        ("ac-lite", "cross_entropy.optimiser=lion", 'must be "adam", "sgd" or "rmsprop"'),
+        ("ac-lite", "cross_entropy.optimiser=lion", 'must be "adam", "muon", "sgd" or "rmsprop"'),
         ("ac-lite", "encoder.weight=random", 'did you mean "encoder.weights"'),
         ("up-down", "encoder.fine_tune=true", "needs a grid alone"),
         ("soft-attention-boxes", "regions={ source = 'files', path = 'x' }", "regions.grid must be false"),

@@ -6,6 +6,7 @@ import torch
 from pocketcap.nn.ac_lite import AcLite
 from pocketcap.training.checkpoint import Checkpoint
 from pocketcap.training.loop import Stage, fit
+from pocketcap.training.objectives import Loss
 from pocketcap.training.schedule import Schedule, learning_rate
 
 
@@ -31,7 +32,7 @@ class Shrink:
         return 2
 
     def __call__(self, model, items):
-        return sum(each.square().sum() for each in model.parameters()), 0.0
+        return Loss(sum(each.square().sum() for each in model.parameters()), 0.0, 1)
 
 
 class Quiet:

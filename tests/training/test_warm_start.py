@@ -56,16 +56,8 @@ def test_a_few_hindi_captions_go_further_from_the_built_in_model_and_the_card_sa
     scores = {}
     for warm in ("true", "false"):
         data = [flickr8k / "images", flickr8k / "captions" / "hi.txt", "--splits", splits]
-        options = [
-            "--lang",
-            "hi",
-            "--recipe",
-            "fast",
-            "--out",
-            tmp_path / warm,
-            "--cache-dir",
-            tmp_path / "cache",
-        ]
+        options = ["--lang", "hi", "--recipe", "fast", "--threads", "1"]
+        options += ["--out", tmp_path / warm, "--cache-dir", tmp_path / "cache"]
         changes = [f"warm_start={warm}", "cross_entropy.epochs=2", "self_critical.epochs=0"]
         arguments = ["train", *map(str, data + options), *(f"--set={change}" for change in changes)]
         build(arguments)(arguments, standalone_mode=False)

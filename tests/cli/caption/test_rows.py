@@ -80,11 +80,12 @@ def test_standard_input(run, monkeypatch):
 
 
 def test_long_job_reports_progress_now_and_then(monkeypatch, capsys):
-    clock = iter(range(1000))
-    monkeypatch.setattr(job, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(job, "time", clock)
     pace = job.Pace(603)
-    for _ in range(10):
+    for photo in range(10):
+        clock.now = 100 + photo  # a slow start, and then one a second
         pace.advance()
     assert (
-        capsys.readouterr().err == "3 of 603 photos, about 10 min left\n6 of 603 photos, about 10 min left\n"
+        capsys.readouterr().err == "4 of 603 photos, about 10 min left\n7 of 603 photos, about 10 min left\n"
     )
