@@ -57,6 +57,7 @@ def draw(results: Results, lang: str, path: Path) -> None:
         axes.fill_between(sizes, low, high, color=colour, alpha=0.12, linewidth=0)
     axes.set(xscale="log", xlabel=f"Captions in {lang}, one for each photo", ylim=(0, None))
     axes.set_ylabel("Test CIDEr-D, with its 95% interval")
+    sizes = sorted({size for by_size in results.values() for size in by_size})
     axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.minorticks_off()
     axes.legend(frameon=False, loc="lower right")
