@@ -28,6 +28,8 @@ EXTRAS = {
     "--rescore": "papers",
     "--attention": "train",
 }
+# A file's tests stay together, because they share costly fixtures.
+SIDE_BY_SIDE = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--durations=10"]
 
 
 def extras_for(arguments: list[str]) -> list[str]:
@@ -55,7 +57,8 @@ def set_up(extra: str) -> None:
 
 def test(arguments: list[str]) -> int:
     linters = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
-    checks = [*([] if arguments else linters), ["pytest", *arguments]]
+    checks = [["pytest", *arguments]] if arguments else [*linters, ["pytest", *SIDE_BY_SIDE]]
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads crawl when the cores are busy
     failed = [name for name, *rest in checks if subprocess.call([str(PROGRAMS / name), *rest], cwd=ROOT)]
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
