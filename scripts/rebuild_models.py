@@ -10,7 +10,10 @@ import argparse
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pocketcap.bundle import open_bundle
 from pocketcap.bundle.read import EMBEDDED, TIERS
@@ -36,17 +39,31 @@ CHANGES = {
 }
 
 
+@contextmanager
+def set_aside(embedded: Path) -> Iterator[None]:
+    """With its own model gone, Assamese starts from English. The model comes back however training ends."""
+    with TemporaryDirectory() as folder:
+        kept = shutil.move(embedded, folder) if embedded.exists() else None
+        try:
+            yield
+        finally:
+            if kept:
+                shutil.move(kept, embedded)
+
+
 def rebuild(data: Path, runs: Path, lang: str, tier: str, more: list[str]) -> None:
     run, embedded = runs / f"{lang}-{tier}", EMBEDDED / f"{lang}-{tier}"
-    if embedded.exists():  # with it gone, Assamese starts from the new English model
+    if embedded.exists():
         before = open_bundle(embedded).manifest.scores["val"]["cider"]
         print(f"{embedded.name} had val CIDEr-D {before:.1f}. Commit the new model only if it is better.")
-        shutil.rmtree(embedded)
     inputs = [data / "images", data / "captions" / f"{lang}.txt", "--splits", data / "splits"]
     options = ["--lang", lang, "--recipe", tier, "--credit", CREDITS[lang], "--out", run]
     options += [*(f"--set={change}" for change in CHANGES[run.name]), *more]
-    if status := subprocess.call([sys.executable, "-m", "pocketcap", "train", *map(str, inputs + options)]):
+    with set_aside(embedded):
+        status = subprocess.call([sys.executable, "-m", "pocketcap", "train", *map(str, inputs + options)])
+    if status:
         sys.exit(status)
+    shutil.rmtree(embedded, ignore_errors=True)
     copy_bundle(open_bundle(run), embedded, with_encoder=False)
 
 

@@ -181,7 +181,7 @@ def _trace(ending: _Beam) -> Hypothesis:
         beam = beam.before
     words.reverse()
     return Hypothesis(
-        tuple(each.word for each in words),
+        ending.said[:-1],
         tuple(each.log_prob for each in (*words, ending)),
         np.array([each.attention[each.row] for each in words], np.float32),
     )
