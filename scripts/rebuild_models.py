@@ -30,12 +30,12 @@ CREDITS = {
     "as": f"{FLICKR8K} The Assamese captions, test references included, are model-translated from the "
     "English ones and unchecked by a native speaker.",
 }
-# English starts from nothing. Assamese starts from English, and so needs fewer epochs.
+# English starts from nothing. Assamese starts from English.
 CHANGES = {
     "en-fast": ["warm_start=false", "self_critical.epochs=6"],
     "as-fast": ["cross_entropy.epochs=4", "self_critical.epochs=6"],
-    "en-best": ["warm_start=false", "self_critical.epochs=6"],
-    "as-best": ["cross_entropy.epochs=4"],
+    "en-best": ["warm_start=false", "self_critical.repeats=4"],
+    "as-best": ["self_critical.repeats=4"],
 }
 
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from pocketcap.cli.app import build
 from pocketcap.errors import PocketcapError
-from pocketcap.training import train
+from pocketcap.training import stages
 from pocketcap.training.comparison import trials
 from pocketcap.training.comparison.plan import read_plan, trained_by
 
@@ -72,7 +72,7 @@ def test_rows_are_trained_once_and_tested_against_each_other(tiny_set, tmp_path,
     assert change == pytest.approx(rescored["standard"]["cider"] - first["standard"]["cider"]) and change < 0
     assert first["per_reference"]["bleu4"] < first["standard"]["bleu4"]
 
-    monkeypatch.setattr(train, "fit", lambda *_: pytest.fail("trained again"))
+    monkeypatch.setattr(stages, "fit", lambda *_: pytest.fail("trained again"))
     monkeypatch.setattr(trials, "LanguageModel", lambda *_: pytest.fail("rescored again"))
     assert compare() == table
 
@@ -111,7 +111,7 @@ def test_a_slip_in_the_plan_stops_it_before_any_training(tmp_path, text, cause):
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("en", 15), ("as", 1), ("ac-lite-systems", 7), ("ac-lite-encoders", 10)]
+    ("name", "rows"), [("en", 18), ("as", 1), ("ac-lite-systems", 7), ("ac-lite-encoders", 10)]
 )
 def test_a_plan_that_the_docs_name_is_readable(name, rows):
     plan = Path(__file__).parents[2] / "benchmarks" / "papers" / f"{name}.toml"

@@ -3,14 +3,17 @@ import shutil
 from dataclasses import replace
 
 import pytest
+import torch
 from filelock import FileLock
 from PIL import Image
 
 from pocketcap import Captioner, PocketcapError
 from pocketcap.bundle import open_bundle
 from pocketcap.cli.app import build
+from pocketcap.training import stages
 from pocketcap.training import train as training
-from pocketcap.training.run import STAGES
+from pocketcap.training.checkpoint import Checkpoint
+from pocketcap.training.run import Run
 
 
 def train(arguments):
@@ -121,17 +124,34 @@ def test_ctrl_c_leaves_a_usable_model_and_the_run_goes_on(own_set, monkeypatch, 
 
     out = own_set.folder / "new"
     with monkeypatch.context() as patch:
-        patch.setattr(training, "draw_curves", interrupt)
+        patch.setattr(stages, "draw_curves", interrupt)
         assert train(own_set.arguments(out)) == 130
     assert "ball" in Captioner.load(out).caption(own_set.folder / "images" / "red30.png", always=True).text
     train(own_set.arguments(out))
     assert "resuming from step 60" in capsys.readouterr().err
 
 
-def test_a_whole_blend_gives_back_the_cross_entropy_model(own_set):
-    def weights(run):
-        return [(run / "stages" / stage / "step.float.onnx").read_bytes() for stage in STAGES]
+def test_repeats_are_averaged_and_an_interruption_among_them_changes_nothing(own_set, monkeypatch, no_export):
+    def interrupt(history, path):
+        if len(history.get("self-critical", ())) == 4:  # the second repeat's last epoch
+            raise KeyboardInterrupt
 
-    train(own_set.arguments(own_set.folder / "blended", "--set", "self_critical.blend=1"))
-    (first, second), blended = weights(own_set.folder / "run"), weights(own_set.folder / "blended")
-    assert first != second and blended[0] == blended[1]
+    broken, unbroken = Run(own_set.folder / "broken"), Run(own_set.folder / "unbroken")
+    more = ["--set", "self_critical.repeats=2", "--set", "cross_entropy.epochs=1"]
+    with monkeypatch.context() as patch:
+        patch.setattr(stages, "draw_curves", interrupt)
+        assert train(own_set.arguments(broken.folder, *more)) == 130
+    assert (broken.folder / "step.onnx").exists()
+    parts = []
+    mean_weights = stages.mean_weights
+    monkeypatch.setattr(stages, "mean_weights", lambda models: parts.append(models) or mean_weights(models))
+    for run in (broken, unbroken):
+        train(own_set.arguments(run.folder, *more))
+        assert [path.name for path in run.stage("self-critical").iterdir()] == ["checkpoint.safetensors"]
+    resumed, whole = (Checkpoint.read(run.checkpoint("self-critical")) for run in (broken, unbroken))
+    first, second = parts[1]
+    assert not torch.equal(first["embed.weight"], second["embed.weight"])
+    for name, weight in whole.best.items():
+        assert torch.equal(weight, resumed.best[name])
+        torch.testing.assert_close(weight, (first[name] + second[name]) / 2)
+    assert resumed.position.epochs == whole.position.epochs and len(whole.position.epochs) == 5

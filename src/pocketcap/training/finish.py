@@ -1,10 +1,7 @@
 """Turn a run's checkpoints into bundles. It can be done again at any time, without training."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-
-from torch import Tensor
 
 from pocketcap.atomic import write_bytes
 from pocketcap.bundle import VOCABULARY, Bundle, Manifest
@@ -22,7 +19,6 @@ from pocketcap.training.corpus import Corpus
 from pocketcap.training.export import check_export, export_decoder
 from pocketcap.training.export_encoder import export_encoders
 from pocketcap.training.job import Job, Material
-from pocketcap.training.loop import best_epoch
 from pocketcap.training.run import STAGES, Run
 from pocketcap.training.scoring import by_photo, describe_corpus, score_corpus
 from pocketcap.training.sources import Photos
@@ -34,13 +30,10 @@ _PHOTOS_CHECKED = 4
 
 def finish(job: Job, run: Run, material: Material, model: Decoder) -> Bundle:
     """Export each stage's best model. The run's own model is the one that does best on val."""
-    stages, earlier = [], None
+    stages = []
     for name in STAGES:
         if (saved := Checkpoint.read(run.checkpoint(name))).best:
             saved.load_best(model, run.checkpoint(name))
-            if earlier:
-                blend(model, earlier, job.recipe.self_critical.blend)
-            earlier = saved.best
             stages.append(_write(job, material, model, run.stage(name), name))
     best = max(stages, key=lambda stage: stage.manifest.scores["val"]["cider"])
     manifest = best.manifest
@@ -58,21 +51,18 @@ def finish(job: Job, run: Run, material: Material, model: Decoder) -> Bundle:
     return write_bundle(run.folder, manifest, {name: best.read(name) for name in manifest.files})
 
 
-def blend(model: Decoder, earlier: Mapping[str, Tensor], share: float) -> None:
-    """Part of the way back undoes overfitting, and keeps the gain (Wortsman et al., 2022)."""
-    for name, weight in model.state_dict().items():
-        if weight.is_floating_point():
-            weight.lerp_(earlier[name].to(weight), share)
-
-
 def keep_best_so_far(job: Job, run: Run, material: Material, model: Decoder) -> None:
     """Before the first epoch ends, the best model is `model` as it stands."""
-    saved = {name: each for name in STAGES if (each := Checkpoint.read(run.checkpoint(name))).best}
-    name = max(
-        saved, key=lambda name: best_epoch(saved[name].position.epochs)["val_cider"], default=STAGES[0]
-    )
-    if saved:
-        saved[name].load_best(model, run.checkpoint(name))
+    scored = [
+        (max(epoch["val_cider"] for epoch in saved.position.epochs), name, path)
+        for name in STAGES
+        for path in run.checkpoints(name)
+        if (saved := Checkpoint.read(path)).best
+    ]
+    name = STAGES[0]
+    if scored:
+        _, name, path = max(scored)
+        Checkpoint.read(path).load_best(model, path)
     _write(job, material, model, run.folder, f"{name}, interrupted")
 
 

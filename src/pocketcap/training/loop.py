@@ -47,6 +47,8 @@ def fit(model: Decoder, stage: Stage, validate: Callable[[Figures], Figures], pr
     learner = Learner(model, objective, schedule, team, stage.rates)
     saved = team.from_leader(lambda: Checkpoint.read(stage.checkpoint))
     at = saved.position
+    if at.finished:
+        return
     if at.step:
         model.load_state_dict(saved.model)
         restore_optimiser(learner.optimiser, saved.optimiser)

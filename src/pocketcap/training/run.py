@@ -45,8 +45,13 @@ class Run:
     def stage(self, name: str) -> Path:
         return self.folder / "stages" / name
 
-    def checkpoint(self, name: str) -> Path:
-        return self.stage(name) / "checkpoint.safetensors"
+    def checkpoint(self, name: str, repeat: int = 0) -> Path:
+        """A stage that is repeated has one for each repeat, from 1, until they are merged."""
+        return self.stage(name) / f"checkpoint{f'-{repeat}' if repeat else ''}.safetensors"
+
+    def checkpoints(self, name: str) -> list[Path]:
+        whole = self.checkpoint(name)
+        return [whole] if whole.exists() else sorted(self.stage(name).glob("checkpoint-*.safetensors"))
 
     @property
     def finished(self) -> bool:

@@ -70,12 +70,12 @@ class SelfCritical(Schedule):
     samples: int = 5
     baseline: str = "mean"
     temperature: float = 1.0  # below 1, samples are more like the captions that search finds
-    blend: float = 0.0  # the share of the cross-entropy weights that is averaged back in at the end
+    repeats: int = 1  # the stage is run this often from one start, and the weights are averaged
 
     def __post_init__(self) -> None:
         super().__post_init__()
         within(self, 0.05, 2, "temperature")
-        within(self, 0, 1, "blend")
+        within(self, 1, 100, "repeats")
         _among(self, "baseline", "mean", "greedy")
         within(self, 2 if self.baseline == "mean" else 1, 100, "samples")
 

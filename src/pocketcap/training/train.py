@@ -1,6 +1,5 @@
 """The steps of `pocketcap train`, in order."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
@@ -12,26 +11,17 @@ from pocketcap.bundle import Bundle, open_bundle
 from pocketcap.errors import PocketcapError
 from pocketcap.nn import Decoder
 from pocketcap.nn.device import pick_device
-from pocketcap.text import sentence
 from pocketcap.training import machine
-from pocketcap.training.checkpoint import Checkpoint
-from pocketcap.training.curves import draw_curves
 from pocketcap.training.features import Keyed, with_keys
 from pocketcap.training.finish import finish, keep_best_so_far
 from pocketcap.training.job import Job, Material
-from pocketcap.training.loop import Figures, Stage, fit
 from pocketcap.training.material import prepare, require_photos, with_room_for_captions
 from pocketcap.training.objectives import (
-    CrossEntropyLoss,
-    Objective,
-    SelfCriticalLoss,
     start_from_word_counts,
 )
-from pocketcap.training.run import STAGES, Run, fingerprint
-from pocketcap.training.validation import Validation
-from pocketcap.training.warm_start import gentle_rates, warm_start
-
-_SAMPLES_SHOWN = 2
+from pocketcap.training.run import Run, fingerprint
+from pocketcap.training.stages import fit_stages
+from pocketcap.training.warm_start import warm_start
 
 
 def train_run(job: Job, *, overwrite: bool = False) -> Bundle | None:
@@ -52,7 +42,7 @@ def train_run(job: Job, *, overwrite: bool = False) -> Bundle | None:
         job = with_room_for_captions(job, material.train)
         model = _first_model(job, material, device)
         try:
-            _fit_stages(job, run, material, model)
+            fit_stages(job, run, material, model)
             if not team.leads:
                 return None
             bundle = finish(job, run, material, model)
@@ -106,40 +96,3 @@ def _save_splits(job: Job, train: Keyed) -> None:
     for split in ("train", "val", "test"):
         names = "".join(f"{example.photo.name}\n" for example in getattr(job.dataset, split))
         write_bytes(job.out / "splits" / f"{split}.txt", names.encode(errors="surrogateescape"))
-
-
-def _fit_stages(job: Job, run: Run, material: Material, model: Decoder) -> None:
-    recipe, validation = job.recipe, Validation(material.val, material.vocabulary, job.recipe)
-    history: dict[str, list[Figures]] = {}
-
-    def validate(name: str, figures: Figures) -> Figures:
-        scores, captions = validation(model)
-        history[name].append(figures | scores)
-        job.progress.say(
-            f"{name}, epoch {figures['epoch']}: val loss {scores['val_loss']:.2f}, "
-            f"val CIDEr-D {scores['val_cider']:.1f}"
-        )
-        for (_, example), words in zip(material.val.keyed[:_SAMPLES_SHOWN], captions, strict=False):
-            job.progress.say(f"  {example.photo.name}: {sentence(words, job.lang)}")
-        draw_curves(history, job.out / "curves.png")
-        return history[name][-1]
-
-    losses: list[Callable[..., Objective]] = [CrossEntropyLoss, SelfCriticalLoss]
-    plans = zip(STAGES, losses, (recipe.cross_entropy, recipe.self_critical), strict=True)
-    positions = job.team.from_leader(lambda: [Checkpoint.read(run.checkpoint(n)).position for n in STAGES])
-    if steps := sum(position.step for position in positions):
-        job.progress.say(f"resuming from step {steps}")
-    for number, (name, loss, schedule) in enumerate(plans):
-        if not schedule.epochs:
-            continue
-        history[name] = positions[number].epochs
-        if not positions[number].finished:
-            objective = loss(material.train, material.vocabulary, recipe)
-            rates = gentle_rates(model, material.train) if material.start else {}
-            stage = Stage(
-                name, objective, schedule, (recipe.seed, number), run.checkpoint(name), job.team, rates
-            )
-            fit(model, stage, partial(validate, name), job.progress)
-        job.team.from_leader(partial(Checkpoint.read, run.checkpoint(name))).load_best(
-            model, run.checkpoint(name)
-        )
