@@ -91,7 +91,7 @@ def _label(axes: Axes, points: Sequence[Point]) -> None:
             box = name.get_window_extent()
             if not box.count_overlaps(taken) and all(axes.bbox.contains(*corner) for corner in box.corners()):
                 break
-        taken.append(box)
+        taken.append(box.padded(8, 0))
         if shift[1]:
             line = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.6, "shrinkA": 0}
             axes.annotate("", where, shift, textcoords="offset points", arrowprops=line)
