@@ -1,6 +1,7 @@
 """The picture of a run's train and val curves."""
 
 from collections.abc import Mapping, Sequence
+from math import nan
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -23,7 +24,12 @@ def draw_curves(stages: Mapping[str, Sequence[Mapping[str, float]]], path: Path)
     panels = figure.subplots(1, 2)
     epochs = [epoch for stage in stages.values() for epoch in stage]
     for name, panel, label, colour in _LINES:
-        if points := [(number, epoch[name]) for number, epoch in enumerate(epochs, 1) if name in epoch]:
+        points: list[tuple[float, float]] = []
+        for number, epoch in enumerate(epochs, 1):
+            if name in epoch:
+                # Each repeat of a stage has its own line, and their average, which is no epoch, a lone dot.
+                points += [(number, nan)] * (epoch.get("epoch", 1) == 1) + [(number, epoch[name])]
+        if points:
             panels[panel].plot(*zip(*points, strict=True), "o-", color=colour, label=label, markersize=4)
     for axes, title in zip(panels, ("Cross-entropy for each word", "CIDEr-D"), strict=True):
         for name, stage in list(stages.items())[1:]:
