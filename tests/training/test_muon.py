@@ -21,7 +21,7 @@ def test_hidden_matrices_move_as_in_torchs_muon_and_the_rest_as_in_adamw():
     torch.manual_seed(0)
     ours, theirs = TwoGru(24, 20, 16), TwoGru(24, 20, 16)
     theirs.load_state_dict(first := {name: each.clone() for name, each in ours.state_dict().items()})
-    optimiser = new_optimiser(ours, Schedule(1, 0.01, optimiser="muon", muon_rate=2), {})
+    optimiser = new_optimiser(ours, Schedule(1, 0.01, optimiser="muon", muon_rate=2))
     for group in optimiser.param_groups:
         group["lr"] = 0.01 * group["share"]
     hidden = {n: each for n, each in theirs.named_parameters() if each.dim() == 2 and n != "embed.weight"}

@@ -1,7 +1,7 @@
 """One step of training, in mixed precision, alone or in a team."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import nn
@@ -26,15 +26,8 @@ class _Graded(nn.Module):
 
 
 class Learner:
-    def __init__(
-        self,
-        model: Decoder,
-        objective: Objective,
-        schedule: Schedule,
-        team: Team,
-        rates: Mapping[str, float] | None = None,
-    ) -> None:
-        self.optimiser = new_optimiser(model, schedule, rates or {})
+    def __init__(self, model: Decoder, objective: Objective, schedule: Schedule, team: Team) -> None:
+        self.optimiser = new_optimiser(model, schedule)
         self._model, self._schedule, self._team = model, schedule, team
         self._graded, self._device = team.averaging(_Graded(model, objective)), device_of(model)
         # Small gradients vanish in float16 unless the loss is scaled up first.

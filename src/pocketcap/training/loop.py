@@ -33,7 +33,6 @@ class Stage:
     seed: tuple[int, ...]
     checkpoint: Path
     team: Team = field(default_factory=Team)
-    rates: dict[str, float] = field(default_factory=dict)  # shares of the learning rate, by weight
 
 
 def fit(model: Decoder, stage: Stage, validate: Callable[[Figures], Figures], progress: Progress) -> None:
@@ -44,7 +43,7 @@ def fit(model: Decoder, stage: Stage, validate: Callable[[Figures], Figures], pr
     objective, schedule, team = stage.objective, stage.schedule, stage.team
     steps_an_epoch = max(math.ceil(len(objective) / schedule.batch), schedule.min_steps)
     steps = steps_an_epoch * schedule.epochs
-    learner = Learner(model, objective, schedule, team, stage.rates)
+    learner = Learner(model, objective, schedule, team)
     saved = team.from_leader(lambda: Checkpoint.read(stage.checkpoint))
     at = saved.position
     if at.finished:

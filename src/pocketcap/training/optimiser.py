@@ -1,6 +1,5 @@
 """The optimiser of a stage, and how fast each part of a model learns."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -12,8 +11,8 @@ from pocketcap.training.muon import Muon
 from pocketcap.training.schedule import Schedule
 
 
-def new_optimiser(model: Decoder, schedule: Schedule, rates: Mapping[str, float]) -> torch.optim.Optimizer:
-    """Each group's "share" is what its learning rate is of the schedule's. `rates` slow weights by name."""
+def new_optimiser(model: Decoder, schedule: Schedule) -> torch.optim.Optimizer:
+    """Each group's "share" is what its learning rate is of the schedule's."""
     parts: list[tuple[nn.Module, float]] = [(model, 1.0)]
     if isinstance(model, Tuned):
         parts = [(model.decoder, 1.0), (model.encoder, model.encoder.spec.tune_rate)]
@@ -21,11 +20,11 @@ def new_optimiser(model: Decoder, schedule: Schedule, rates: Mapping[str, float]
     for part, share in parts:
         lookups = {id(each.weight) for each in part.modules() if isinstance(each, nn.Embedding)}
         # A checkpoint numbers the weights in this order.
-        for name, weight in sorted(part.named_parameters(), key=lambda pair: pair[1].dim() <= 1):
+        for weight in sorted(part.parameters(), key=lambda weight: weight.dim() <= 1):
             orthogonal = schedule.optimiser == "muon" and weight.dim() == 2 and id(weight) not in lookups
             settings = {
                 "weight_decay": schedule.weight_decay * (weight.dim() > 1),
-                "share": share * rates.get(name, 1) * (schedule.muon_rate if orthogonal else 1),
+                "share": share * (schedule.muon_rate if orthogonal else 1),
                 "orthogonal": orthogonal,
             }
             if not groups or any(groups[-1][key] != value for key, value in settings.items()):

@@ -17,7 +17,6 @@ from pocketcap.training.objectives import CrossEntropyLoss, Objective, SelfCriti
 from pocketcap.training.run import STAGES, Run
 from pocketcap.training.schedule import Schedule
 from pocketcap.training.validation import Validation
-from pocketcap.training.warm_start import gentle_rates
 
 _SAMPLES_SHOWN = 2
 
@@ -47,7 +46,6 @@ class _Watcher:
 
 def fit_stages(job: Job, run: Run, material: Material, model: Decoder) -> None:
     recipe, team, watcher = job.recipe, job.team, _Watcher(job, material, model)
-    rates = gentle_rates(model, material.train) if material.start else {}
     plans: list[tuple[Callable[..., Objective], Schedule, int]] = [
         (CrossEntropyLoss, recipe.cross_entropy, 1),
         (SelfCriticalLoss, recipe.self_critical, recipe.self_critical.repeats),
@@ -73,7 +71,7 @@ def fit_stages(job: Job, run: Run, material: Material, model: Decoder) -> None:
             for repeat, path in enumerate(paths):
                 model.load_state_dict(start)
                 title = f"{name} {repeat + 1} of {repeats}" if repeats > 1 else name
-                stage = Stage(title, objective, schedule, (recipe.seed, number + repeat), path, team, rates)
+                stage = Stage(title, objective, schedule, (recipe.seed, number + repeat), path, team)
                 fit(model, stage, partial(watcher, name, title), job.progress)
             if repeats > 1:
                 validate = partial(watcher, name, f"{name}, averaged")

@@ -25,8 +25,6 @@ _MATRICES = (
     *("word_gates", "speaking_gates", "attention_gru.recur"),
     *("language_gates", "language_gru.recur", "to_output", "embed"),
 )
-_SEEING = "norm", *_MATRICES[:4]
-_PLENTY = 5000  # captions
 _MOST_ALIGNED = 2000  # photos
 _SAMPLES, _MAX_WORDS, _BATCH = 8, 20, 50
 _ROUNDS = 8
@@ -111,13 +109,3 @@ def _written(train: Corpus, vocabulary: Vocabulary, photos: list[int]) -> Tensor
         np.add.at(row, [token for words in train.captions[photo] for token in vocabulary.encode(words)], 1)
         row /= len(train.captions[photo])
     return torch.from_numpy(counts)
-
-
-def gentle_rates(model: Decoder, train: Corpus) -> dict[str, float]:
-    """Few captions must not undo what the model knows, least of all what it knows of photos."""
-    share = min(1.0, (sum(map(len, train.captions)) / _PLENTY) ** 0.5)
-    return {
-        name: share**2 if name.startswith(_SEEING) else share
-        for name, _ in model.named_parameters()
-        if name not in ("embed.weight", "word_bias")
-    }
