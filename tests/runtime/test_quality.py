@@ -10,7 +10,7 @@ from pocketcap.cli.app import build
 
 @pytest.mark.parametrize(
     ("lang", "tier", "photos", "floor"),
-    [("en", "fast", 1000, 71), ("en", "best", 1000, 78), ("as", "fast", 500, 70), ("as", "best", 500, 78)],
+    [("en", "fast", 1000, 71), ("en", "best", 1000, 80), ("as", "fast", 500, 70), ("as", "best", 500, 81)],
 )
 def test_an_embedded_model_reaches_its_floor(flickr8k, capsys, lang, tier, photos, floor):
     data = [flickr8k / "images", flickr8k / "captions" / f"{lang}.txt", "--splits", flickr8k / "splits"]
