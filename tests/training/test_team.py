@@ -76,7 +76,7 @@ def test_two_processes_get_the_gradients_of_one(gradients, decoder, stage, batch
 def test_one_rank_writes_and_a_killed_team_resumes(tiny_set, tmp_path):
     (script := tmp_path / "watched.py").write_text(WATCHED)
     run, log = tmp_path / "run", tmp_path / "log"
-    arguments = tiny_set.arguments(run, "--cache-dir", tmp_path / "cache")
+    arguments = tiny_set.arguments(run, "--cache-dir", tmp_path / "cache", "--set=self_critical.repeats=2")
 
     assert torchrun(script, 40, log, *arguments).returncode != 0
     step = Checkpoint.read(run / "stages/cross-entropy/checkpoint.safetensors").position.step
@@ -84,7 +84,7 @@ def test_one_rank_writes_and_a_killed_team_resumes(tiny_set, tmp_path):
     done = torchrun(script, 0, log, *arguments)
     assert done.returncode == 0, done.stderr
     assert re.findall(r"resuming from step (\d+)", done.stderr) == [str(step)]
-    assert done.stderr.count("self-critical, epoch 2") == done.stdout.count("val: CIDEr-D") == 1
+    assert done.stderr.count("self-critical, averaged") == done.stdout.count("val: CIDEr-D") == 1
     assert set(log.read_text()) == {"0"}
     assert json.loads((run / "run.json").read_text())["finished"]
 

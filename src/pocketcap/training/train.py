@@ -16,9 +16,7 @@ from pocketcap.training.features import Keyed, with_keys
 from pocketcap.training.finish import finish, keep_best_so_far
 from pocketcap.training.job import Job, Material
 from pocketcap.training.material import prepare, require_photos, with_room_for_captions
-from pocketcap.training.objectives import (
-    start_from_word_counts,
-)
+from pocketcap.training.objectives import start_from_word_counts
 from pocketcap.training.run import Run, fingerprint
 from pocketcap.training.stages import fit_stages
 from pocketcap.training.warm_start import warm_start
