@@ -84,7 +84,8 @@ def test_one_rank_writes_and_a_killed_team_resumes(tiny_set, tmp_path):
     done = torchrun(script, 0, log, *arguments)
     assert done.returncode == 0, done.stderr
     assert re.findall(r"resuming from step (\d+)", done.stderr) == [str(step)]
-    assert done.stderr.count("self-critical, averaged") == done.stdout.count("val: CIDEr-D") == 1
+    assert done.stderr.count("self-critical 2 of 2, epoch 2") == done.stdout.count("val: CIDEr-D") == 1
+    assert done.stderr.count("self-critical, averaged") == 1
     assert set(log.read_text()) == {"0"}
     assert json.loads((run / "run.json").read_text())["finished"]
 

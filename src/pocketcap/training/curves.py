@@ -26,9 +26,11 @@ def draw_curves(stages: Mapping[str, Sequence[Mapping[str, float]]], path: Path)
     for name, panel, label, colour in _LINES:
         points: list[tuple[float, float]] = []
         for number, epoch in enumerate(epochs, 1):
-            if name in epoch:
-                # Each repeat of a stage has its own line, and their average, which is no epoch, a lone dot.
-                points += [(number, nan)] * (epoch.get("epoch", 1) == 1) + [(number, epoch[name])]
+            if name not in epoch:
+                continue
+            if epoch.get("epoch", 1) == 1:  # a gap before each repeat, and before their average
+                points.append((number, nan))
+            points.append((number, epoch[name]))
         if points:
             panels[panel].plot(*zip(*points, strict=True), "o-", color=colour, label=label, markersize=4)
     for axes, title in zip(panels, ("Cross-entropy for each word", "CIDEr-D"), strict=True):

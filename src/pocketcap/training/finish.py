@@ -19,6 +19,7 @@ from pocketcap.training.corpus import Corpus
 from pocketcap.training.export import check_export, export_decoder
 from pocketcap.training.export_encoder import export_encoders
 from pocketcap.training.job import Job, Material
+from pocketcap.training.loop import best_epoch
 from pocketcap.training.run import STAGES, Run
 from pocketcap.training.scoring import by_photo, describe_corpus, score_corpus
 from pocketcap.training.sources import Photos
@@ -54,7 +55,7 @@ def finish(job: Job, run: Run, material: Material, model: Decoder) -> Bundle:
 def keep_best_so_far(job: Job, run: Run, material: Material, model: Decoder) -> None:
     """Before the first epoch ends, the best model is `model` as it stands."""
     scored = [
-        (max(epoch["val_cider"] for epoch in saved.position.epochs), name, path)
+        (best_epoch(saved.position.epochs)["val_cider"], name, path)
         for name in STAGES
         for path in run.checkpoints(name)
         if (saved := Checkpoint.read(path)).best

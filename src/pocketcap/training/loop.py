@@ -43,11 +43,11 @@ def fit(model: Decoder, stage: Stage, validate: Callable[[Figures], Figures], pr
     objective, schedule, team = stage.objective, stage.schedule, stage.team
     steps_an_epoch = max(math.ceil(len(objective) / schedule.batch), schedule.min_steps)
     steps = steps_an_epoch * schedule.epochs
-    learner = Learner(model, objective, schedule, team)
     saved = team.from_leader(lambda: Checkpoint.read(stage.checkpoint))
     at = saved.position
     if at.finished:
         return
+    learner = Learner(model, objective, schedule, team)
     if at.step:
         model.load_state_dict(saved.model)
         restore_optimiser(learner.optimiser, saved.optimiser)
