@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pocketcap.encoder.spec import HEADS, LAYERS
+from pocketcap.encoder.spec import HEAD, LAYERS
 from pocketcap.onnx_graphs.builder import MICROSOFT, GraphBuilder
 from pocketcap.onnx_graphs.quantise import round_columns
 
@@ -61,8 +61,8 @@ class FusedLayers:
 
     def attention(self, x: str, norm: Affine, parts: list[Affine], merge: Affine) -> str:
         x = self.norm(x, norm)
-        inputs = [self.product(x, layer) for layer in parts]
-        mixed = self.graph.op("MultiHeadAttention", *inputs, num_heads=HEADS, domain=MICROSOFT)
+        inputs, heads = [self.product(x, layer) for layer in parts], len(parts[0][1]) // HEAD
+        mixed = self.graph.op("MultiHeadAttention", *inputs, num_heads=heads, domain=MICROSOFT)
         return self.product(mixed, merge)
 
     def feed_forward(self, x: str, norm: Affine, widen: Affine, narrow: Affine) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from onnx import TensorProto
 
 from pocketcap.encoder.fused import Affine, FusedLayers
-from pocketcap.encoder.spec import HEADS, WIDTH
+from pocketcap.encoder.spec import HEAD
 from pocketcap.onnx_graphs.builder import MICROSOFT
 
 _ATTENTION_STEP, _GELU_STEP = 1 / 64, 1 / 128
@@ -48,25 +48,25 @@ class ExactLayers(FusedLayers):
         return g.op("Add", g.op("Mul", self._scaled(centred), norm[0]), norm[1])
 
     def attention(self, x: str, norm: Affine, parts: list[Affine], merge: Affine) -> str:
-        g, large, head = self.graph, _rounder(_ATTENTION_STEP), WIDTH // HEADS
+        g, large, heads = self.graph, _rounder(_ATTENTION_STEP), len(parts[0][1]) // HEAD
         weights, biases = zip(*(_after(norm, layer) for layer in parts), strict=True)
         size = np.sqrt(np.square(weights[2]).sum(1).mean())  # of the values, which must suit the step
         # Softmax ignores the keys' bias. Its shares add up to 1, so the values' bias can wait.
         together = (
             np.concatenate([*weights[:2], weights[2] / size]),
-            np.pad(biases[0], (0, 2 * WIDTH)) + large,
+            np.pad(biases[0], (0, 2 * heads * HEAD)) + large,
         )
         rounded = g.op("Sub", self.product(self._scaled(x), together), np.array(large))
-        query, key, value = g.split(g.reshape(rounded, self.tokens, 3 * HEADS, head), 3, axis=1)
+        query, key, value = g.split(g.reshape(rounded, self.tokens, 3 * heads, HEAD), 3, axis=1)
         scores = g.op("FusedMatMul", query, key, transB=1, transBatchA=1, transBatchB=1, domain=MICROSOFT)
         behind = g.op("Sub", g.op("ReduceMax", scores, _LAST), scores)
-        steps = g.op("QuantizeLinear", behind, np.array(_SCORE_STEP * head**0.5))
+        steps = g.op("QuantizeLinear", behind, np.array(_SCORE_STEP * HEAD**0.5))
         table = np.rint(1024 * np.exp(-_SCORE_STEP * np.arange(256)))
         shares = g.op("GatherElements", table, g.reshape(g.op("Cast", steps, to=TensorProto.INT32), -1))
-        shares = g.reshape(shares, HEADS, self.tokens, self.tokens)
+        shares = g.reshape(shares, heads, self.tokens, self.tokens)
         mixed = g.op("FusedMatMul", shares, value, transBatchB=1, domain=MICROSOFT)
         mixed = g.op("Mul", mixed, g.op("Div", np.array(1.0), g.op("ReduceSum", shares, _LAST)))
-        mixed = g.reshape(g.op("Transpose", mixed, perm=[1, 0, 2]), 1, self.tokens, WIDTH)
+        mixed = g.reshape(g.op("Transpose", mixed, perm=[1, 0, 2]), 1, self.tokens, heads * HEAD)
         return self.product(mixed, (merge[0] * size, merge[1] + merge[0] @ biases[2]))
 
     def feed_forward(self, x: str, norm: Affine, widen: Affine, narrow: Affine) -> str:

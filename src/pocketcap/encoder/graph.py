@@ -10,7 +10,7 @@ from onnx import TensorProto, helper
 
 from pocketcap.encoder.fused import FusedLayers
 from pocketcap.encoder.fused_exact import ExactLayers
-from pocketcap.encoder.spec import HEADS, LAYERS, PATCH, WIDTH, EncoderSpec
+from pocketcap.encoder.spec import HEAD, LAYERS, PATCH, WIDTH, EncoderSpec
 from pocketcap.encoder.version1 import to_version_1
 from pocketcap.onnx_graphs.builder import MICROSOFT, GraphBuilder
 
@@ -71,13 +71,24 @@ def _layer(graph: GraphBuilder, x: str, weights: Mapping[str, Floats], number: i
 
     normal = graph.norm(x, *pair("norm1"))
     qkv = [graph.linear(normal, *pair(f"attention.attention.{part}")) for part in ("query", "key", "value")]
-    mixed = graph.op("MultiHeadAttention", *qkv, num_heads=HEADS, domain=MICROSOFT)
+    heads = len(pair("attention.attention.query")[1]) // HEAD
+    mixed = graph.op("MultiHeadAttention", *qkv, num_heads=heads, domain=MICROSOFT)
     x = graph.op("Add", x, graph.linear(mixed, *scaled("attention.output.dense", "layer_scale1")))
     hidden = graph.op("Gelu", graph.linear(graph.norm(x, *pair("norm2")), *pair("mlp.fc1")))
     return graph.op("Add", x, graph.linear(hidden, *scaled("mlp.fc2", "layer_scale2")))
 
 
+def pooling(side: int, grid: int) -> Floats:
+    """The matrix that keeps the class token, and averages the patches under each cell by their areas."""
+    shares = np.eye(side).repeat(grid, 0).reshape(grid, side, side).mean(1)
+    matrix = np.pad(np.kron(shares, shares), (1, 0))
+    matrix[0, 0] = 1
+    return matrix
+
+
 def _pool(graph: GraphBuilder, x: str, side: int, grid: int) -> str:
+    if side % grid:
+        return graph.op("MatMul", pooling(side, grid), x)
     whole = graph.op("Slice", x, np.array([0]), np.array([1]), np.array([1]))
     cells = graph.op("Slice", x, np.array([1]), np.array([1 + side * side]), np.array([1]))
     cells = graph.reshape(cells, grid, side // grid, grid, side // grid, WIDTH)

@@ -10,7 +10,7 @@ WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14b
 PATCH = 14
 WIDTH = 384
 LAYERS = 12
-HEADS = 6
+HEAD = 64  # the width of an attention head
 ADAPTER_DIGITS = 16
 
 
@@ -33,8 +33,8 @@ class EncoderSpec:
             raise ValueError(f"name: this pocketcap cannot build {self.name}, version {self.version}")
         if not PATCH <= self.size <= 37 * PATCH or self.size % PATCH:
             raise ValueError(f"size must be a multiple of {PATCH}, up to {37 * PATCH}")
-        if self.grid < 1 or self.size // PATCH % self.grid:
-            raise ValueError(f"grid must divide the {self.size // PATCH} patches a side")
+        if not 1 <= self.grid <= self.size // PATCH:
+            raise ValueError(f"grid must be from 1 to the {self.size // PATCH} patches a side")
         if self.adapter and not re.fullmatch(f"[0-9a-f]{{{ADAPTER_DIGITS}}}", self.adapter):
             raise ValueError(f'adapter must be "" or {ADAPTER_DIGITS} hexadecimal digits')
 

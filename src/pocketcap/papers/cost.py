@@ -14,8 +14,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 from pocketcap.encoder import EncoderSpec
+from pocketcap.encoder.adapters import pruned_away
 from pocketcap.encoder.backbone import BackboneSpec, for_crops, grid_boxes
 from pocketcap.encoder.region_spec import RegionSpec
+from pocketcap.encoder.spec import PATCH, WIDTH
 from pocketcap.nn.backbones.classifiers import bare_backbone, bare_features
 from pocketcap.nn.decoder import repeat_rows
 from pocketcap.nn.hub_models import library, load_part
@@ -116,7 +118,13 @@ def _parameters(module: nn.Module) -> int:
 @lru_cache
 def _encoder(spec: EncoderSpec | BackboneSpec) -> Count:
     if isinstance(spec, EncoderSpec):
-        spec = BackboneSpec(_DINOV2, spec.size)
+        whole, tokens = _encoder(BackboneSpec(_DINOV2, spec.size)), 1 + (spec.size // PATCH) ** 2
+        attended, widened = pruned_away(spec)
+        weights = WIDTH * (4 * attended + 2 * widened)
+        return Count(
+            whole.parameters - weights - 3 * attended - widened,
+            whole.macs - tokens * weights - 2 * tokens**2 * attended,
+        )
     backbone = bare_backbone(spec)
     return Count(_parameters(backbone), _macs(lambda: bare_features(backbone)))
 

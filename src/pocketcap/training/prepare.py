@@ -60,7 +60,7 @@ def prepare(job: Job, train: Keyed, val: Keyed, test: Keyed) -> TrainingData:
     if len(set(job.group.all_do(lambda: len(learned)))) > 1:
         raise PocketcapError("some training photos can be read on one machine, and not on another.")
     if recipe.rough_copies:
-        learned = replace(learned, copied=_rough_copies(job, learned))
+        learned = replace(learned, copied=cache_rough_copies(job, learned))
     vocabulary, start = _vocabulary(learned, recipe.text), job.start or built_in_start(recipe, job.lang)
     is_own_language = start and primary_language(start.manifest.lang) == primary_language(job.lang)
     if start and is_own_language and (job.start or job.corrects):
@@ -68,7 +68,7 @@ def prepare(job: Job, train: Keyed, val: Keyed, test: Keyed) -> TrainingData:
     return TrainingData(learned, held_out, vocabulary, tested, start)
 
 
-def _rough_copies(job: Job, train: Corpus) -> frozenset[bytes]:
+def cache_rough_copies(job: Job, train: Corpus) -> frozenset[bytes]:
     """Cache the rough copies. A photo's key decides whether it has one, so other photos change nothing."""
     assert isinstance(train.source, Grids)
     keyed = [(key, example) for key, example in train.keyed if key[0] < 256 * job.recipe.rough_copies]
