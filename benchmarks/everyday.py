@@ -39,10 +39,10 @@ def rows(path):
     return [line.split("\t") for line in path.read_text("utf-8").splitlines()]
 
 
-def references(everyday, lang, split):
+def references(everyday, lang, split, prefix="COCO_"):
     wanted, by_photo = set((everyday / "splits" / f"{split}.txt").read_text().split()), {}
     for key, text in rows(everyday / "captions" / f"{lang}.txt"):
-        if (name := key.partition("#")[0]) in wanted and name.startswith("COCO_"):
+        if (name := key.partition("#")[0]) in wanted and name.startswith(prefix):
             by_photo.setdefault(name, []).append(text)
     return by_photo
 

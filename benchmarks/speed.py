@@ -1,9 +1,10 @@
 """Both tiers against their peers and against the processor's limit, from JPEG to text on one thread.
 
-    python benchmarks/speed.py FOLDER_OF_JPEGS [--plot speed.png]
+    python benchmarks/speed.py FOLDER_OF_JPEGS [--before CHECKOUT] [--plot speed.png]
 
-The systems take turns in rounds, so that a change in the machine's speed meets them all. Needs the
-`papers` extra, two cores, and Linux for the memory figure.
+The systems take turns in rounds, so that a change in the machine's speed meets them all. CHECKOUT is
+an earlier pocketcap, whose tiers are further peers. Needs the `papers` extra, two cores, and Linux for the
+memory figure.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import numpy as np
 import peer_graphs
 import peers
 import torch
+from before import earlier_captioner
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -130,7 +132,7 @@ def draw(times: Times, limit: float, path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def against_peers(paths: Sequence[Path], scratch: Path, plot: Path | None) -> None:
+def against_peers(paths: Sequence[Path], scratch: Path, before: Path | None, plot: Path | None) -> None:
     jpegs, fast = [path.read_bytes() for path in paths], Captioner.load(tier="fast")
     words = round(fmean(len(result.words) for result in fast.caption_many(jpegs, always=True)))
     manifest = fast.bundle.manifest
@@ -144,6 +146,8 @@ def against_peers(paths: Sequence[Path], scratch: Path, plot: Path | None) -> No
 
     product = peer_graphs.square_product(SIDE)
     turns: dict[str, Turn] = {name: (load(folders[name]), jpegs) for name, load in peers.SYSTEMS.items()}
+    if before:
+        turns |= {f"{tier}, before": (earlier_captioner(before, tier, jpegs[0]), jpegs) for tier in TIERS}
     turns["product"] = lambda rows: product(rows=rows), [np.ones((SIDE, SIDE), np.uint8)] * len(jpegs)
     times = in_rounds(turns)
     rate = SIDE**3 / median(times.pop("product"))
@@ -158,11 +162,11 @@ def against_peers(paths: Sequence[Path], scratch: Path, plot: Path | None) -> No
     )
     print("|---" + "|--:" * 6 + "|")
     for name, each in times.items():
-        seconds, peaks = zip(*(first_caption(name, folders[name], path) for path in paths[:3]), strict=True)
-        print(
-            f"| {name} | {median(each):.1f} | {quantiles(each, n=20)[-1]:.1f} | {1000 / fmean(each):.1f} "
-            f"| {median(seconds):.2f} | {max(peaks):.0f} | {megabytes(name, folders[name]):.0f} |"
-        )
+        row = f"| {name} | {median(each):.1f} | {quantiles(each, n=20)[-1]:.1f} | {1000 / fmean(each):.1f} |"
+        if folder := folders.get(name):
+            seconds, peaks = zip(*(first_caption(name, folder, path) for path in paths[:3]), strict=True)
+            row += f" {median(seconds):.2f} | {max(peaks):.0f} | {megabytes(name, folder):.0f} |"
+        print(row)
     print()
     for tier in TIERS:
         for peer in (name for name in times if name not in TIERS):
@@ -176,13 +180,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--photos", type=int, default=100)
+    parser.add_argument("--before", type=Path, metavar="CHECKOUT")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     paths = sorted(arguments.folder.glob("*.jpg"))[: arguments.photos]
     if len(paths) < ROUNDS:
         parser.error(f"{arguments.folder}: needs at least {ROUNDS} .jpg files")
     with tempfile.TemporaryDirectory() as scratch:
-        against_peers(paths, Path(scratch), arguments.plot)
+        against_peers(paths, Path(scratch), arguments.before, arguments.plot)
     for tier in TIERS:
         for name, ratio in workloads(tier, paths):
             print(f"{tier}, {name}: {ratio:.2f}")
