@@ -1,4 +1,4 @@
-"""Quality against time, on everyday photos. See docs/speed.md.
+"""Quality against time, on everyday photos. See docs/students.md.
 
     python benchmarks/frontier.py EVERYDAY --split test --peer --plot frontier.png
     python benchmarks/frontier.py EVERYDAY --split val --only --model unpruned=RUN --model pruned=RUN
@@ -101,6 +101,7 @@ def main() -> None:
     parser.add_argument("--model", action="append", default=[], metavar="NAME=FOLDER")
     parser.add_argument("--only", action="store_true", help="leave out the built-in tiers")
     parser.add_argument("--peer", action="store_true", help=f"add {PEER}, which writes English")
+    parser.add_argument("--photos", type=int, help="use only so many of the split's first photos")
     parser.add_argument("--plot", type=Path)
     args = parser.parse_args()
     ours = {tier: Captioner.load(lang=args.lang, tier=tier) for tier in TIERS if not args.only}
@@ -116,7 +117,7 @@ def main() -> None:
         from smolvlm import SmolVlm
 
         systems[PEER] = SmolVlm()
-    wanted = references(args.everyday, args.lang, args.split, prefix="")
+    wanted = dict([*references(args.everyday, args.lang, args.split, prefix="").items()][: args.photos])
     points = measure(
         systems, [args.everyday / "images" / name for name in wanted], [*wanted.values()], args.lang
     )

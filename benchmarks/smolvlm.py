@@ -17,10 +17,10 @@ from pocketcap.nn.device import half_precision
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROMPTS = (  # The first does best.
+    "A short image caption:",
     "Provide a one-sentence caption for the provided image.",
     "Write a short caption for this image.",
     "Describe this image in one short sentence.",
-    "A short image caption:",
     "Caption this image in about ten words.",
     "What is in this picture? Answer in one short sentence.",
 )
@@ -58,7 +58,7 @@ class SmolVlm:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("everyday", type=Path)
-    parser.add_argument("--photos", type=int, default=60)
+    parser.add_argument("--photos", type=int, default=40)
     args = parser.parse_args()
     names, wanted = zip(*[*references(args.everyday, "en", "val").items()][: args.photos], strict=True)
     peer = SmolVlm()

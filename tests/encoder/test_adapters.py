@@ -8,7 +8,7 @@ from safetensors.numpy import load
 
 from pocketcap import PocketcapError
 from pocketcap.encoder import EncoderSpec, adapters, cache_folder, open_encoder
-from pocketcap.encoder.graph import build_encoder
+from pocketcap.encoder.graph import build_encoder, pooling
 from pocketcap.encoder.weights import read_weights
 from pocketcap.nn.backbones.dinov2_lora import Adapted, _LowRankLinear
 from pocketcap.onnx_graphs.session import Graph
@@ -21,14 +21,40 @@ PHOTO = Path(__file__).parents[2] / "samples" / "photographer.jpg"
 FAST, BEST = (load_recipe(tier).encoder for tier in ("fast", "best"))
 
 
-def test_the_merged_graph_gives_what_the_trained_module_gave():
+@pytest.mark.parametrize(("spec", "is_pruned"), [(FAST, False), (replace(FAST, grid=5), True)])
+def test_the_merged_graphs_give_what_the_trained_module_gave(spec, is_pruned):
     weights, pixels = load(read_weights(FAST, None, cache_folder() / "encoders")), load_pixels(PHOTO, 98)
-    module = Adapted(weights, 98, 32, torch.float32).requires_grad_(False)
-    for name, change in load(adapters.adapter_file(FAST.adapter).read_bytes()).items():
-        module.changes[name].copy_(torch.tensor(change))
-    graph = Graph(build_encoder(adapters.adapt(weights, FAST), FAST, int8=False).SerializeToString())
-    trained = module(torch.tensor(pixels).permute(2, 0, 1)[None].float())
-    np.testing.assert_allclose(graph(pixels=pixels)["features"], trained, atol=2e-3)
+    changes = adapters.read_changes(spec)
+    if is_pruned:
+        for name, kept in (
+            ("attention.output.dense", np.r_[:128, 192:384]),
+            ("mlp.fc2", np.r_[:64, 192:1536]),
+        ):
+            changes[(name := f"encoder.layer.10.{name}") + ":kept"] = kept
+            changes[f"{name}.weight:down"] = changes[f"{name}.weight:down"][:, kept]
+            for key in (
+                f"{layer}.{part}" for layer in adapters.feeders(name) for part in ("weight:up", "bias")
+            ):
+                changes[key] = changes[key][kept]
+    module = Adapted(
+        weights, {name: torch.tensor(each) for name, each in changes.items()}, spec, torch.float32
+    )
+    trained = module(torch.tensor(pixels).permute(2, 0, 1)[None].float()).detach().numpy()
+
+    def features(spec, int8):
+        model = build_encoder(adapters.merge(weights, changes, 7), spec, int8=int8)
+        return Graph(model.SerializeToString())(pixels=pixels)["features"]
+
+    np.testing.assert_allclose(features(spec, False), trained, atol=2e-3)
+    for exact in (False, True):
+        assert np.linalg.norm(features(replace(spec, exact=exact), True) - trained) < 0.25 * np.linalg.norm(
+            trained
+        )
+
+
+def test_cells_that_cut_patches_share_them_by_area():
+    patches = np.array([[0, 0, 0], [0, 9, 0], [0, 0, 18]])
+    np.testing.assert_allclose(pooling(3, 2) @ [5, *patches.flat], [5, 1, 1, 1, 9])
 
 
 def test_the_low_rank_product_has_the_right_gradients():
