@@ -36,7 +36,8 @@ CREDITS = {"everyday": EVERYDAY, "flickr8k": FLICKR8K}
 
 
 def learn(folders: list[Path], student: Student, runs: Path) -> bytes:
-    out = runs / f"adapter-{student.spec.size}-{student.pruned:g}-{student.steps}-{student.inherited:g}"
+    settings = student.spec.size, student.pruned, student.steps, student.inherited, student.rate
+    out = runs / "-".join(["adapter", *(f"{setting:g}" for setting in settings)])
     datasets = {
         Origin(name, lang="en"): load_dataset(
             folder / "images", [folder / "captions" / "en.txt"], "en", splits=folder / "splits"
@@ -71,9 +72,10 @@ def main() -> None:
     parser.add_argument(
         "--inherited", type=float, default=FAST.inherited, help="the share of the first adapter to start with"
     )
+    parser.add_argument("--rate", type=float, default=FAST.rate, help="the learning rate at its peak")
     arguments = parser.parse_args()
     spec = replace(FAST.spec, size=arguments.size, grid=min(arguments.size // PATCH, TEACHER.grid))
-    student = Student(spec, arguments.steps, arguments.pruned, arguments.inherited)
+    student = Student(spec, arguments.steps, arguments.pruned, arguments.inherited, arguments.rate)
     embed(learn([arguments.everyday, arguments.flickr8k], student, arguments.runs), spec)
 
 

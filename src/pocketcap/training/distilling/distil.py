@@ -29,7 +29,7 @@ from pocketcap.training.job import Job
 from pocketcap.training.prepare import cache_rough_copies, open_source
 
 _RANK = 32
-_SCHEDULE = Schedule(epochs=1, learning_rate=2e-4, batch=16, warm_up=0.02, decay="linear")
+_SCHEDULE = Schedule(epochs=1, learning_rate=1, batch=16, warm_up=0.02, decay="linear")
 # For what is not low-rank, as a share of the learning rate. At a share of 1 the encoder collapses.
 _VECTOR_RATE = 0.02
 _LISTENING = 1.0  # the weight of what the listeners mishear, beside what the features miss
@@ -43,6 +43,7 @@ class Student:
     steps: int
     pruned: float = 0.0  # the share of the layers' weights that it does without
     inherited: float = 1.0  # how much of that adapter's change it starts with
+    rate: float = 2e-4  # A student that is near its teacher already needs a lower learning rate.
 
 
 def distil(job: Job, student: Student, listeners: Sequence[Decoder]) -> bytes:
@@ -66,7 +67,10 @@ def distil(job: Job, student: Student, listeners: Sequence[Decoder]) -> bytes:
     factors, vectors = (
         [each for each in model.parameters() if (each.dim() == 2) == is_2d] for is_2d in (1, 0)
     )
-    groups = [{"params": factors, "share": 1.0}, {"params": vectors, "share": _VECTOR_RATE}]
+    groups = [
+        {"params": factors, "peak": student.rate},
+        {"params": vectors, "peak": student.rate * _VECTOR_RATE},
+    ]
     optimiser = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
     for step in range(first, student.steps + 1):
         job.progress.advance("distilling", step, student.steps)
@@ -76,12 +80,12 @@ def distil(job: Job, student: Student, listeners: Sequence[Decoder]) -> bytes:
             job.progress.say(f"After {step} steps, on val: {_marks(model, val, listeners[0])}")
         if step < student.steps:
             optimiser.zero_grad()
-            batch = train.batch(batch_at(step, len(train), _SCHEDULE.batch, (job.recipe.seed,)), vary=True)
+            batch = train.batch(batch_at(step, len(train), _SCHEDULE.batch, (job.recipe.seed,)))
             features, listener = model(batch.pictures), listeners[step % len(listeners)]
             loss = train.missed(features, batch) + _LISTENING * misheard(listener, features, batch)
             loss.backward()
             for group in optimiser.param_groups:
-                group["lr"] = group["share"] * learning_rate(_SCHEDULE, step, student.steps)
+                group["lr"] = group["peak"] * learning_rate(_SCHEDULE, step, student.steps)
             optimiser.step()
     return _saved(model.stored(), torch.float16)
 
@@ -121,7 +125,7 @@ def _marks(model: Adapted, val: Lessons, listener: Decoder) -> str:
     with torch.random.fork_rng([]):
         torch.manual_seed(0)  # The listener then writes the same captions every time.
         for items in torch.arange(len(val)).chunk(math.ceil(len(val) / _SCHEDULE.batch)):
-            features = model((batch := val.batch(items.tolist(), vary=False)).pictures)
+            features = model((batch := val.batch(items.tolist())).pictures)
             marks.append((val.missed(features, batch).item(), misheard(listener, features, batch).item()))
             sizes.append(len(items))
     missed, moved = (fmean(column, sizes) for column in zip(*marks, strict=True))

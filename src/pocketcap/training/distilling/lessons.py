@@ -16,14 +16,13 @@ from pocketcap.training.corpus import Corpus, Regions, spread
 from pocketcap.training.features.rough_copies import copy_key, rough_copy
 from pocketcap.training.fit.objectives import sample
 
-_CROPPED, _SMALLEST_CROP = 0.7, 0.85  # the share of the pictures, and of each side
 _WHOLE = 0.3  # the class token's share of the features' loss
 _MAX_WORDS = 16
 
 
 class Batch(NamedTuple):
     pictures: Tensor  # at the student's size
-    wanted: Tensor  # the teacher's features, moved with the picture, on the student's grid
+    wanted: Tensor  # the teacher's features, on the student's grid
     seen: Regions  # the teacher's features as they are
 
 
@@ -36,47 +35,23 @@ class Lessons:
         self._items = [(key, example, load_pixels) for key, example in corpus.keyed]
         self._items += [(copy_key(key), one, rough_copy) for key, one in corpus.keyed if key in corpus.copied]
         some = corpus.regions(spread(len(corpus), 1000)).features
-        self._usual = some.mean(0)
         cells = student.grid**2
         shares = torch.tensor([_WHOLE] + [(1 - _WHOLE) / cells] * cells) / some.shape[2]
         # What a difference in each feature weighs.
-        self.scale = shares.sqrt()[:, None] / (some - self._usual).std((0, 1))
+        self.scale = shares.sqrt()[:, None] / (some - some.mean(0)).std((0, 1))
 
     def __len__(self) -> int:
         return len(self._items)
 
-    def batch(self, items: Sequence[int], *, vary: bool) -> Batch:
-        """With `vary`, the pictures are cropped and mirrored at random."""
-        count, large, chosen = len(items), self._teacher.size, [self._items[item] for item in items]
-        cut = (1 - _SMALLEST_CROP) * torch.rand(count, 2) * (torch.rand(count, 1) < _CROPPED * vary)
-        sides = (large * (1 - cut)).round()
-        corners = ((large - sides) * torch.rand(count, 2)).round()
-        mirrored = (torch.rand(count) < 0.5) & vary
-        pictures = []
-        for (_, example, load), (left, top), (width, height), mirror in zip(
-            chosen, corners.int(), sides.int(), mirrored, strict=True
-        ):
-            crop = torch.tensor(load(example.photo.read(), large)[top : top + height, left : left + width])
-            small = functional.interpolate(
-                crop.permute(2, 0, 1)[None], self._student.size, mode="bicubic", antialias=True
-            )
-            pictures.append(small.flip(3) if mirror else small)
-        stretch = sides / large
-        stretch[mirrored, 0] *= -1
-        moves = torch.cat([stretch.diag_embed(), ((2 * corners + sides) / large - 1)[..., None]], 2)
+    def batch(self, items: Sequence[int]) -> Batch:
+        """The pictures are not cropped or mirrored: the teacher's answers would then fit them less well."""
+        chosen, size = [self._items[item] for item in items], self._student.size
+        pictures = torch.stack([torch.tensor(load(one.photo.read(), size)) for _, one, load in chosen])
         seen = self._source.regions([(key, example) for key, example, _ in chosen])
-        # What a cell usually holds says where it is, so that part must not move with the picture.
-        usual = self._moved(self._usual[None], torch.eye(2, 3)[None])
-        return Batch(
-            torch.cat(pictures).float(), self._moved(seen.features - self._usual, moves) + usual, seen
-        )
-
-    def _moved(self, features: Tensor, moves: Tensor) -> Tensor:
-        grid = self._student.grid
-        cells = features[:, 1:].mT.unflatten(2, (self._teacher.grid, -1))
-        places = functional.affine_grid(moves, [len(moves), 1, grid, grid], align_corners=False)
-        cells = functional.grid_sample(cells, places, padding_mode="border", align_corners=False)
-        return torch.cat([features[:, :1], cells.flatten(2).mT], 1)
+        cells = seen.features[:, 1:].mT.unflatten(2, (self._teacher.grid, -1))
+        cells = functional.interpolate(cells, self._student.grid, mode="bilinear")
+        wanted = torch.cat([seen.features[:, :1], cells.flatten(2).mT], 1)
+        return Batch(pictures.permute(0, 3, 1, 2).float(), wanted, seen)
 
     def missed(self, features: Tensor, batch: Batch) -> Tensor:
         """The share of the teacher's variance that `features` miss."""

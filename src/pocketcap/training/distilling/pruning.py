@@ -65,7 +65,7 @@ def _measure(student: Adapted, lessons: Lessons) -> dict[str, Block]:
 
     student.watch = watch
     for items in torch.randperm(len(lessons))[:_PHOTOS].split(_BATCH):
-        features = student(lessons.batch(items.tolist(), vary=True).pictures)
+        features = student(lessons.batch(items.tolist()).pictures)
         # The loss's own gradient would weigh the last layers too lightly. Random directions are fair.
         (features * lessons.scale * torch.randn_like(features)).sum().backward()
     student.watch = None
