@@ -27,6 +27,8 @@ PHOTO = Path(__file__).parents[2] / "samples" / "photographer.jpg"
         ("fast", [], "hi", "en-fast"),
         ("best", [], "zh-Hans", "en-best"),
         ("best", [], "as-IN", "as-best"),
+        ("fast", ["encoder.adapter=db645b4f656debe5"], "hi", "en-fast"),
+        ("fast", ["encoder.adapter="], "hi", None),
         ("fast", ["warm_start=false"], "hi", None),
         ("fast", ["decoder.width=128"], "hi", None),
         ("best", ["encoder.grid=4"], "hi", None),

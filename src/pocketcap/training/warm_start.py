@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from pocketcap.bundle import Bundle, open_bundle
 from pocketcap.bundle.read import EMBEDDED, MANIFEST
+from pocketcap.encoder import EncoderSpec
 from pocketcap.errors import PocketcapError
 from pocketcap.nn import Decoder
 from pocketcap.nn.device import device_of, precision
@@ -40,9 +42,16 @@ def built_in_start(recipe: Recipe, lang: str) -> Bundle | None:
     for wanted in (primary_language(lang), "en"):
         for manifest in sorted(EMBEDDED.glob(f"{wanted}-*/{MANIFEST}")):
             built = (bundle := open_bundle(manifest.parent)).manifest
-            if built.encoder == recipe.encoder and built.recipe["decoder"]["width"] == width:
+            if _sees_alike(built.encoder, recipe.encoder) and built.recipe["decoder"]["width"] == width:
                 return bundle
     return None
+
+
+def _sees_alike(one: object, other: object) -> bool:
+    """All adapters imitate one teacher, so a decoder that knows one of them can start on another."""
+    if isinstance(one, EncoderSpec) and isinstance(other, EncoderSpec) and one.adapter and other.adapter:
+        return replace(one, adapter=other.adapter) == other
+    return one == other
 
 
 def captions_known(bundle: Bundle | None, lang: str) -> int:
