@@ -1,4 +1,4 @@
-"""Train the four built-in models, and put them in the package.
+"""Train the two `best` models, and put them in the package. move_decoders.py makes `fast` from them.
 
     python scripts/rebuild_models.py EVERYDAY FLICKR8K
 
@@ -36,16 +36,12 @@ class Step:
 
 
 XE = "/stages/cross-entropy"
-# A step whose name ends in "-first" only prepares another. The adapter makes `fast`'s features like
-# `best`'s, so a decoder moves between the tiers in few epochs.
+# A step whose name ends in "-first" only prepares another.
 STEPS = {
     "en-best-first": Step(None, 6, 2, 0.35, "mean"),
     "as-best-first": Step("en-best-first" + XE, 4, 1, 0.35, "mean"),
-    "en-fast-first": Step("en-best-first" + XE, 2, 2, 0.7, "mean"),
     "en-best": Step("en-best-first", 0, 2, 0.25, repeats=2),
-    "en-fast": Step("en-fast-first", 0, 3, 0.7),
     "as-best": Step("as-best-first", 2, 3, 0.25, repeats=2, translated=True),
-    "as-fast": Step("as-best" + XE, 2, 3, 0.7, repeats=2, translated=True),
 }
 SHARED = {
     "warm_start": False,
@@ -79,7 +75,7 @@ def translated_captions(everyday: Path, flickr8k: Path, lang: str, runs: Path) -
 
 
 def train(name: str, everyday: Path, flickr8k: Path, runs: Path) -> Path:
-    (lang, tier), step = name.split("-")[:2], STEPS[name]
+    lang, step = name.partition("-")[0], STEPS[name]
     more = translated_captions(everyday, flickr8k, lang, runs) if step.translated else ()
     settings = {
         "rough_copies": step.rough_copies,
@@ -92,7 +88,7 @@ def train(name: str, everyday: Path, flickr8k: Path, runs: Path) -> Path:
     return pocketcap.train(
         data=write_mixture(everyday, flickr8k, lang, runs / "data" / name, more),
         out=runs / name,
-        recipe=tier,
+        recipe="best",
         settings=SHARED | settings,
         start=runs / step.start if step.start else None,
         progress=TerminalProgress(),

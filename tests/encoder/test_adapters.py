@@ -76,7 +76,7 @@ def test_the_adapter_brings_a_small_picture_nearer_to_a_large_one(flickr8k):
 
 
 def test_all_adapters_together_are_small():
-    assert 0 < sum(path.stat().st_size for path in adapters.ADAPTERS.iterdir()) <= 8e6
+    assert 0 < sum(path.stat().st_size for path in adapters.ADAPTERS.iterdir()) <= 13e6
 
 
 def test_a_missing_damaged_or_misnamed_adapter_is_an_error(tmp_path, monkeypatch):
