@@ -16,7 +16,7 @@ EVERYDAY = ROOT.parent / "shared" / "everyday"
 @pytest.mark.skipif(not EVERYDAY.is_dir(), reason="needs the everyday photos in ../shared/everyday")
 @pytest.mark.parametrize(
     ("lang", "tier", "photos", "floor"),
-    [("en", "fast", 600, 81), ("en", "best", 600, 93), ("as", "fast", 400, 69), ("as", "best", 400, 81)],
+    [("en", "fast", 600, 83), ("en", "best", 600, 93), ("as", "fast", 400, 73), ("as", "best", 400, 81)],
 )
 def test_a_built_in_model_reaches_its_floor_and_seldom_invents_a_person(lang, tier, photos, floor):
     captions = EVERYDAY / "captions" / f"{lang}.txt"
