@@ -75,20 +75,20 @@ def draw(points: Mapping[str, Point], title: str, path: Path) -> None:
         label = None if group in labelled else group
         axes.errorbar(milliseconds, cider, bar, elinewidth=1, label=label, **groups[group])
         labelled.add(group)
-        left = bar is not None
+        beside = bar is not None
         axes.annotate(
-            name,
+            name.replace(", ", ",\n"),
             (milliseconds, cider),
-            (-8 if left else 7, 0),
+            (-8, 0) if beside else (0, -6),
             textcoords="offset points",
             color=groups[group]["color"],
-            ha="right" if left else "left",
-            va="center",
+            ha="right" if beside else "center",
+            va="center" if beside else "top",
         )
     axes.set(xscale="log", xlabel="Median milliseconds from JPEG to text, on one thread", ylabel=title)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axes.margins(x=0.1)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="upper right", frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
 
