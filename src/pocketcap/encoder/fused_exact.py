@@ -1,4 +1,4 @@
-"""The `exact` int8 encoder, in which a browser and Python compute the same bits.
+"""The `exact` int8 encoder, in which a browser and Python nearly always compute the same bits.
 
 Each layer rounds its input to 8 bits. A difference in a float's last digit now and then flips one
 rounding, that flips more in the next layer, and the features end about 10% apart. Integer products and

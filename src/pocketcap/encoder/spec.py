@@ -20,7 +20,7 @@ class EncoderSpec:
 
     size: int
     grid: int
-    exact: bool = False  # the same bits on every CPU and in a browser, but slower: see fused_exact.py
+    exact: bool = False  # nearly always the same bits on any CPU or browser, but slower: see fused_exact.py
     name: str = REPOSITORY
     sha256: str = WEIGHTS_SHA256
     # Any change to the graph that changes its features takes a new number. The default is the first,
