@@ -31,11 +31,8 @@ from pocketcap.training.run import Run
 from pocketcap.training.splits import without_copies
 from pocketcap.training.warm_start import read_model
 
-_OF_THE_MOVE = (
-    "verdict",
-    "inherited",
-    "started_from",
-)  # The rest of the record says how the decoder learned.
+# The rest of the data's record says how the decoder learned, so it stays that of `best`.
+_OF_THE_MOVE = ("verdict", "inherited", "started_from")
 
 
 def move(mixture: Path, student: Recipe, out: Path) -> None:

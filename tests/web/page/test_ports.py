@@ -193,7 +193,8 @@ def with_model(run, body, cases):
 def test_the_encoder_nearly_always_gives_the_same_bits_as_in_python(run, captioners, photo):
     spec = captioners["en"].bundle.manifest.encoder
     cases = [load_pixels(Image.open(photo).rotate(9 * turn), spec.size) for turn in range(40)]
-    features = [packed(open_encoder(spec)(pixels=pixels)["features"][0, 0].tobytes()) for pixels in cases]
+    encoder = open_encoder(spec)
+    features = [packed(encoder(pixels=pixels)["features"][0, 0].tobytes()) for pixels in cases]
     same = [*map(str.__eq__, with_model(run, "text(gist)", cases), features)]
     assert np.mean(same) >= 0.9  # GELU's last digit flips a rounding in one or two pictures of a hundred.
 
